@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: Apache-2.0
+import oslo_i18n
+
+_ = oslo_i18n.TranslatorFactory(domain='midonet_ext').primary

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: Apache-2.0
+"""When to try again."""
+
+import time
+
+
+class Backoff:
+    """A delay that doubles with each attempt, up to a ceiling."""
+
+    def __init__(self, first: float, ceiling: float) -> None:
+        self._first = first
+        self._ceiling = ceiling
+        self.reset()
+
+    def reset(self) -> None:
+        self._delay = self._first
+        self.retry_at = 0.0
+
+    def postpone(self) -> float:
+        """Note an attempt, and return the seconds until the next."""
+        delay = self._delay
+        self._delay = min(2 * delay, self._ceiling)
+        self.retry_at = time.monotonic() + delay
+        return delay
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self.retry_at

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Print a command's result as a table or as JSON."""
+
+from collections.abc import Mapping, Sequence
+import json
+from typing import Any
+
+import prettytable
+
+FORMATS = ('table', 'json')
+
+
+def print_rows(
+    rows: Sequence[Mapping[str, Any]], style: str, if_none: str
+) -> None:
+    if style == 'json':
+        print(json.dumps(rows, indent=2))
+    elif rows:
+        table = prettytable.PrettyTable(list(rows[0]), align='l')
+        table.add_rows([list(map(_cell, row.values())) for row in rows])
+        print(table)
+    else:
+        print(if_none)
+
+
+def print_facts(facts: Mapping[str, Any], style: str) -> None:
+    if style == 'json':
+        print(json.dumps(facts, indent=2))
+    else:
+        rows = [{'field': key, 'value': value} for key, value in facts.items()]
+        print_rows(rows, style, '')
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return '\n'.join(map(str, value))
+    return '' if value is None else str(value)
