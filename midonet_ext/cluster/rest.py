@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The cluster's REST API: hosts, tunnel zones and their members."""
+
+import logging
+from typing import Self
+
+from midonetclient.neutron import host
+from midonetclient.neutron import tunnel_zone
+
+from midonet_ext.cluster import errors
+from midonet_ext.cluster import model
+from midonet_ext.cluster import transport
+
+# It logs every call at INFO, and two of those log calls are malformed.
+logging.getLogger('midonetclient').setLevel(logging.WARNING)
+
+
+class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
+    def __init__(self, endpoint: transport.Endpoint) -> None:
+        super().__init__()
+        self.base_uri = base = endpoint.uri
+        self.client = transport.Transport(endpoint)
+        # In place of the root document, whose URLs could lead the token to
+        # another server, or from https to http behind a proxy.
+        self.app = {
+            'hosts': f'{base}/hosts',
+            'hostTemplate': f'{base}/hosts/{{id}}',
+            'tunnelZones': f'{base}/tunnel_zones',
+            'tunnelZoneTemplate': f'{base}/tunnel_zones/{{id}}',
+        }
+
+
+class RestClient:
+    """Every failure is a ClusterError."""
+
+    def __init__(self, endpoint: transport.Endpoint) -> None:
+        self._api = _Api(endpoint)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self._api.client.close()
+
+    def hosts(self) -> model.HostListing:
+        try:
+            return model.parse_hosts(self._api.get_hosts())
+        except errors.Refused as error:
+            # A host that is deleted meanwhile fails the whole listing.
+            if error.status != 404:
+                raise
+        return model.parse_hosts(self._api.get_hosts())
+
+    def host(self, host_id: str) -> model.Host | None:
+        try:
+            found = model.parse_host(self._api.get_host(_safe(host_id)))
+        except errors.Refused as error:
+            if error.status != 404:
+                raise
+            return None
+        if found.id != host_id:
+            raise errors.Malformed('the answer describes another host')
+        return found
+
+    def has_host(self, host_id: str) -> bool:
+        return self.host(host_id) is not None
+
+    def zones(self) -> list[model.Zone]:
+        return [model.parse_zone(z) for z in self._api.get_tunnel_zones()]
+
+    def create_zone(self, zone: model.Zone) -> None:
+        self._api.create_tunnel_zone(_zone_body(zone))
+
+    def update_zone(self, zone: model.Zone) -> None:
+        """The cluster refuses an update that leaves the name as it is."""
+        self._api.update_tunnel_zone(_zone_body(zone))
+
+    def members(self, zone_id: str) -> dict[str, list[str]]:
+        entries = self._api.get_tunnel_zone_hosts(_safe(zone_id))
+        return model.parse_members(entries)
+
+    def is_member(self, zone_id: str, host_id: str) -> bool:
+        try:
+            self._api.get_tunnel_zone_host(_safe(zone_id), _safe(host_id))
+        except errors.Refused as error:
+            if error.status != 404:
+                raise
+            return False
+        return True
+
+    def add_member(self, zone_id: str, host_id: str, address: str) -> None:
+        self._api.create_tunnel_zone_host(
+            {
+                'tunnel_zone_id': _safe(zone_id),
+                'host_id': host_id,
+                'ip_address': address,
+            }
+        )
+
+    def remove_member(self, zone_id: str, host_id: str) -> None:
+        self._api.delete_tunnel_zone_host(_safe(zone_id), _safe(host_id))
+
+
+def _safe(object_id: str) -> str:
+    # midonetclient puts ids into URLs unquoted.
+    if not model.is_id(object_id):
+        raise errors.Malformed(f'{object_id!r} is not a MidoNet id')
+    return object_id
+
+
+def _zone_body(zone: model.Zone) -> dict[str, str]:
+    return {'id': _safe(zone.id), 'name': zone.name, 'type': zone.protocol}
