@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Database access outside API requests."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from neutron_lib.db import api as db_api
+from oslo_db import exception as db_exc
+import sqlalchemy as sa
+
+from midonet_ext.common import text
+
+ERRORS = (db_exc.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError)
+
+# A worker that freezes, or loses power, inside a transaction would otherwise
+# hold its lease's row lock for hours.
+IDLE_TIMEOUT = 10
+_NETWORK_TIMEOUT = 60
+_BATCH_SIZE = 500
+
+_Item = TypeVar('_Item')
+
+
+def create() -> sa.Engine:
+    """Return an engine of the caller's own, set up by ``[database]``."""
+    manager = db_api.get_context_manager().make_new_manager()
+    # Callers retry, or report, by themselves.
+    manager.configure(max_retries=0)
+    engine: sa.Engine = manager.writer.get_engine()
+    if engine.dialect.name == 'mysql':
+        sa.event.listen(engine, 'do_connect', _limit_network_waits)
+        sa.event.listen(engine, 'connect', _limit_idle_time)
+        engine.dispose()
+    return engine
+
+
+def explain(error: Exception) -> str:
+    return text.one_line(str(error).partition('\n')[0], 200)
+
+
+def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """Cut the items into lists short enough for an IN clause."""
+    ordered = list(items)
+    for start in range(0, len(ordered), _BATCH_SIZE):
+        yield ordered[start : start + _BATCH_SIZE]
+
+
+def _limit_network_waits(
+    dialect: object, record: object, args: object, params: dict[str, Any]
+) -> None:
+    for name in 'read_timeout', 'write_timeout':
+        params.setdefault(name, _NETWORK_TIMEOUT)
+
+
+def _limit_idle_time(connection: Any, record: object) -> None:
+    connection.cursor().execute(f'SET SESSION wait_timeout = {IDLE_TIMEOUT}')

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Alembic's environment, as neutron-db-manage runs it."""
+
+from typing import Any
+
+from alembic import context
+from neutron.db.migration import autogen
+from neutron.db.migration import connection
+from neutron_lib.db import model_base
+
+from midonet_ext.db import models
+
+VERSION_TABLE = 'alembic_version_midonet_ext'
+
+
+def include_object(item: Any, name: str | None, kind: str, *_: Any) -> bool:
+    return kind != 'table' or str(name).startswith(models.TABLE_PREFIX)
+
+
+def run(**options: Any) -> None:
+    context.configure(
+        version_table=VERSION_TABLE, include_object=include_object, **options
+    )
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+def main() -> None:
+    config: Any = context.config
+    database = config.neutron_config.database
+    if not context.is_offline_mode():
+        given = config.attributes.get('connection')
+        with connection.DBConnection(database.connection, given) as opened:
+            run(
+                connection=opened,
+                target_metadata=model_base.BASEV2.metadata,
+                process_revision_directives=autogen.process_revision_directives,
+            )
+    elif database.connection:
+        run(url=database.connection, literal_binds=True)
+    else:
+        run(dialect_name=database.engine, literal_binds=True)
+
+
+main()

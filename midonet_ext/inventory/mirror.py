@@ -1,0 +1,177 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Keep ``midonet_hosts`` equal to the cluster, writing only changes."""
+
+import collections
+from collections.abc import Collection, Mapping
+import datetime
+import hashlib
+import threading
+import time
+from typing import Any
+
+from oslo_log import log as logging
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext.cluster import model
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import models
+from midonet_ext.inventory import names
+
+LOG = logging.getLogger(__name__)
+
+_Row = dict[str, Any]
+
+_COMPARED_COLUMNS = sa.select(
+    models.Host.id,
+    models.Host.host,
+    models.Host.hostname,
+    models.Host.alive,
+    models.Host.stale,
+    models.Host.interfaces_digest,
+)
+
+
+def is_stale(now: Any) -> sa.ColumnElement[bool]:
+    """True unless a poll has succeeded lately."""
+    return ~sa.exists().where(models.MirrorState.fresh_until >= now)
+
+
+class HostMirror:
+    """The only writer of the mirror, shared by the poller and the watcher."""
+
+    def __init__(self, lease: db_lease.Lease) -> None:
+        self._lease = lease
+        self._lock = threading.Lock()
+        # When the watcher last wrote each host, until a poll overtakes it.
+        self._patched_at: dict[str, float] = {}
+
+    def host_ids(self) -> set[str]:
+        with self._lease.read() as connection:
+            return set(connection.scalars(sa.select(models.Host.id)))
+
+    def replace(
+        self, listing: model.HostListing, read_at: float, fresh_for: float
+    ) -> None:
+        """Apply a listing whose reading began at monotonic ``read_at``."""
+        with self._lock:
+            self._patched_at = {
+                host_id: patched_at
+                for host_id, patched_at in self._patched_at.items()
+                if patched_at >= read_at
+            }
+            newer = self._patched_at.keys()
+            stored = self._load()
+            hosts = {i: h for i, h in listing.hosts.items() if i not in newer}
+            unseen = stored.keys() - hosts.keys() - newer
+            gone = unseen - set(listing.unreadable) if listing.complete else ()
+            wanted = _merge(stored, hosts, gone, unseen.difference(gone))
+            now = timeutils.utcnow()
+            with self._lease.write() as connection:
+                _write(connection, stored, wanted)
+                connection.execute(
+                    sa.update(models.MirrorState).values(
+                        mirrored_at=now,
+                        fresh_until=now + datetime.timedelta(0, fresh_for),
+                        error=None,
+                    )
+                )
+
+    def patch(
+        self,
+        hosts: Mapping[str, model.Host],
+        gone: Collection[str],
+        unread: Mapping[str, str],
+    ) -> None:
+        """Apply news of a few hosts. Of ``unread`` only names are known."""
+        with self._lock:
+            stored = self._load()
+            named = {
+                host_id: model.Host(host_id, name, alive=False)
+                for host_id, name in unread.items()
+                if host_id not in stored
+            }
+            wanted = _merge(stored, {**hosts, **named}, gone, named)
+            with self._lease.write() as connection:
+                _write(connection, stored, wanted)
+            now = time.monotonic()
+            self._patched_at |= dict.fromkeys([*hosts, *gone, *named], now)
+
+    def mark_stale(self, error: str) -> None:
+        with self._lease.write() as connection:
+            connection.execute(
+                sa.update(models.MirrorState).values(
+                    fresh_until=None, error=error[:255]
+                )
+            )
+
+    def _load(self) -> dict[str, _Row]:
+        with self._lease.read() as connection:
+            rows = connection.execute(_COMPARED_COLUMNS).mappings()
+            return {row['id']: dict(row) for row in rows}
+
+
+def _merge(
+    stored: Mapping[str, _Row],
+    hosts: Mapping[str, model.Host],
+    gone: Collection[str],
+    stale: Collection[str],
+) -> dict[str, _Row]:
+    """Return the rows as they should be."""
+    now = timeutils.utcnow().replace(microsecond=0)
+    rows = {i: dict(row) for i, row in stored.items() if i not in gone}
+    for host in hosts.values():
+        row = rows.setdefault(
+            host.id, {'id': host.id, 'created_at': now, 'started_at': now}
+        )
+        if host.alive and not row.get('alive'):
+            row['started_at'] = now
+        row.update(hostname=host.name, alive=host.alive, stale=False)
+        # A dead or starting host reports none; keep the last known ones.
+        if host.has_interfaces or host.id not in stored:
+            digest = _digest(host.interfaces_json)
+            if digest != row.get('interfaces_digest'):
+                row['interfaces'] = host.interfaces_json
+                row['interfaces_digest'] = digest
+    for host_id in stale:
+        rows[host_id]['stale'] = True
+    claims = (
+        names.Claim(row['id'], row['hostname'], row['alive'], row.get('host'))
+        for row in rows.values()
+    )
+    for host_id, name in names.assign(claims).items():
+        rows[host_id]['host'] = name
+    return rows
+
+
+def _digest(interfaces: str) -> str:
+    return hashlib.sha256(interfaces.encode()).hexdigest()[:32]
+
+
+def _write(
+    connection: sa.Connection,
+    stored: Mapping[str, _Row],
+    wanted: Mapping[str, _Row],
+) -> None:
+    gone = stored.keys() - wanted.keys()
+    for batch in db_engine.batches(gone):
+        connection.execute(
+            sa.delete(models.Host).where(models.Host.id.in_(batch))
+        )
+    new = [row for host_id, row in wanted.items() if host_id not in stored]
+    for rows in db_engine.batches(new):
+        connection.execute(sa.insert(models.Host), rows)
+
+    # One statement serves all the rows in which the same columns changed.
+    updates = collections.defaultdict(list)
+    for host_id in stored.keys() & wanted.keys():
+        if changed := dict(wanted[host_id].items() - stored[host_id].items()):
+            updates[frozenset(changed)].append({**changed, 'key': host_id})
+    update = sa.update(models.Host).where(
+        models.Host.id == sa.bindparam('key')
+    )
+    for rows in updates.values():
+        connection.execute(update, rows)
+    if new or gone:
+        LOG.info('MidoNet hosts: %d new, %d deleted', len(new), len(gone))

@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Neutron's agents and MidoNet's hosts, as one list from one statement."""
+
+from collections.abc import Callable, Collection, Sequence
+import datetime
+import functools
+import json
+from typing import Any
+
+from neutron.db.models import agent as agent_model
+from neutron_lib import exceptions
+from neutron_lib.api import converters
+from neutron_lib.exceptions import agent as agent_exc
+from oslo_config import cfg
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext._i18n import _
+from midonet_ext.db import models
+from midonet_ext.db import paging
+from midonet_ext.inventory import mirror
+
+Agent = dict[str, Any]
+
+# The fields that come straight from a column, and so can filter and sort.
+_KEYS = (
+    'id',
+    'agent_type',
+    'binary',
+    'topic',
+    'host',
+    'admin_state_up',
+    'created_at',
+    'started_at',
+    'heartbeat_timestamp',
+    'description',
+    'alive',
+    'availability_zone',
+    'resources_synced',
+)
+_JSON_FIELDS = frozenset({'configurations', 'resource_versions'})
+
+
+def list_agents(
+    connection: sa.Connection,
+    filters: paging.Filters,
+    fields: Collection[str] | None = None,
+    sorts: paging.Sorts = (),
+    limit: int | None = None,
+    marker: str | None = None,
+    page_reverse: bool = False,
+) -> list[Agent]:
+    now = timeutils.utcnow()
+    clock = {
+        'now': now,
+        'alive_since': now - datetime.timedelta(0, cfg.CONF.agent_down_time),
+    }
+    start = _find_marker(connection, marker, clock) if marker else None
+    shape, parameters = paging.prepare(
+        _convert(filters), sorts, limit, start, page_reverse
+    )
+    paging.check_keys(shape, _KEYS)
+    detailed = not fields or not _JSON_FIELDS.isdisjoint(fields)
+    rows = connection.execute(_statement(shape, detailed), parameters | clock)
+    agents = [_to_agent(row) for row in rows.all()]
+    if fields:
+        agents = [{k: a[k] for k in fields if k in a} for a in agents]
+    return agents[::-1] if page_reverse else agents
+
+
+def _find_marker(
+    connection: sa.Connection, marker: str, clock: dict[str, Any]
+) -> sa.RowMapping:
+    shape, parameters = paging.prepare({'id': [marker.lower()]})
+    found = connection.execute(_statement(shape, False), parameters | clock)
+    row = found.mappings().first()
+    if row is None:
+        raise agent_exc.AgentNotFound(id=marker)
+    return row
+
+
+def _to_time(value: str) -> datetime.datetime:
+    try:
+        return timeutils.normalize_time(timeutils.parse_isotime(value))
+    except (ValueError, OverflowError):
+        raise exceptions.InvalidInput(
+            error_message=_('%.64r is not a date and time') % value
+        ) from None
+
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    'id': str.lower,
+    'alive': converters.convert_to_boolean,
+    'resources_synced': converters.convert_to_boolean,
+    'created_at': _to_time,
+    'started_at': _to_time,
+    'heartbeat_timestamp': _to_time,
+}
+
+
+def _convert(filters: paging.Filters) -> paging.Filters:
+    return {
+        key: list(map(_CONVERTERS[key], values))
+        if key in _CONVERTERS
+        else values
+        for key, values in filters.items()
+    }
+
+
+@functools.lru_cache(maxsize=256)
+def _statement(shape: paging.Shape, detailed: bool) -> sa.Executable:
+    arms = []
+    for arm in _neutron_agents(detailed), _midonet_agents(detailed):
+        arm = paging.narrow(arm, shape)
+        if shape.limited:
+            # With the limit in each arm, a page costs the same at any size.
+            arm = paging.page(arm, shape).subquery().select()
+        arms.append(arm)
+    statement: sa.Executable = paging.page(sa.union_all(*arms), shape)
+    return statement
+
+
+def _neutron_agents(detailed: bool) -> sa.Select[Any]:
+    table = agent_model.Agent.__table__
+    since = sa.bindparam('alive_since', type_=sa.DateTime)
+    columns = {
+        **table.c,
+        'alive': sa.case(
+            (table.c.heartbeat_timestamp >= since, sa.true()), else_=sa.false()
+        ),
+    }
+    details = {
+        'details': table.c.configurations,
+        'resource_versions': table.c.resource_versions,
+    }
+    return _select(columns, details if detailed else {})
+
+
+def _midonet_agents(detailed: bool) -> sa.Select[Any]:
+    table = models.Host.__table__
+    columns = {**table.c, 'admin_state_up': sa.true()}
+    if not detailed:
+        return _select(columns, {})
+    now = sa.bindparam('now', type_=sa.DateTime)
+    membership = models.Membership.__table__
+    details = {
+        'details': table.c.interfaces,
+        'hostname': table.c.hostname,
+        'tunnel_ip': membership.c.ip_address,
+        'stale': sa.or_(table.c.stale, mirror.is_stale(now)),
+    }
+    return _select(columns, details).select_from(
+        table.outerjoin(membership, membership.c.id == table.c.id)
+    )
+
+
+def _select(
+    columns: paging.Columns, details: paging.Columns
+) -> sa.Select[Any]:
+    """Select what _to_agent expects, with null for what is not given."""
+    stock = agent_model.Agent.__table__.c
+    return sa.select(
+        *(
+            (
+                columns[key]
+                if key in columns
+                else sa.type_coerce(sa.null(), stock[key].type)
+            ).label(key)
+            for key in _KEYS
+        ),
+        *(
+            details.get(key, sa.null()).label(key)
+            for key in (
+                'details',
+                'resource_versions',
+                'hostname',
+                'tunnel_ip',
+                'stale',
+            )
+        ),
+    )
+
+
+def _to_agent(row: Sequence[Any]) -> Agent:
+    agent = dict(zip(_KEYS, row, strict=False))
+    details, versions, hostname, tunnel_ip, stale = row[len(_KEYS) :]
+    if hostname is None:
+        agent['configurations'] = _load_dict(details)
+    else:
+        agent['configurations'] = {
+            'interfaces': json.loads(details),
+            'hostname': hostname,
+            'tunnel_ip': tunnel_ip,
+            'stale': bool(stale),
+        }
+    agent['resource_versions'] = _load_dict(versions)
+    agent['ha_chassis_priority'] = None
+    return agent
+
+
+def _load_dict(stored: str | None) -> Any:
+    try:
+        return json.loads(stored) if stored else {}
+    except ValueError:
+        return {}

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Follow the topology RPC, to show new and deleted hosts at once."""
+
+from collections.abc import Callable
+import threading
+import time
+
+from midonet_ext.cluster import errors
+from midonet_ext.cluster import model
+from midonet_ext.cluster import rest
+from midonet_ext.cluster import topology
+from midonet_ext.common import alarm
+from midonet_ext.common import backoff
+from midonet_ext.inventory import mirror as host_mirror
+
+# Seconds for reading the new hosts. The rest show at first by name alone.
+READ_BUDGET = 0.5
+# Past this many changes, one listing is cheaper than a read of each.
+_MOST_SINGLE_READS = 50
+# An agent registers before it is alive and has scanned its interfaces.
+_SETTLING_TIME = 3.0
+_TICK = 0.2
+
+
+class HostWatcher:
+    def __init__(
+        self,
+        address: tuple[str, int],
+        cluster: rest.RestClient,
+        mirror: host_mirror.HostMirror,
+        request_poll: Callable[[], None],
+        ended: threading.Event,
+    ) -> None:
+        self._address = address
+        self._cluster = cluster
+        self._mirror = mirror
+        self._request_poll = request_poll
+        self._ended = ended
+        self._backoff = backoff.Backoff(first=0.25, ceiling=8)
+        self._look_again_at: float | None = None
+        self._outage = alarm.Alarm(
+            'Cannot follow the MidoNet topology RPC; relying on polls',
+            'Following the MidoNet topology RPC again',
+        )
+
+    def step(self) -> float:
+        """Run one session; return how long to wait before the next."""
+        try:
+            with topology.connect(*self._address) as client:
+                self._follow(client)
+        except errors.ClusterError as error:
+            self._outage.trip(error)
+        return self._backoff.postpone()
+
+    def _follow(self, client: topology.TopologyClient) -> None:
+        known = self._mirror.host_ids()
+        client.subscribe()
+        # The subscription is silent on what was deleted before it began.
+        changes = client.host_names(known - client.host_ids())
+        trusted_at = time.monotonic() + topology.TIMEOUT
+        while not self._ended.is_set():
+            # Known hosts are announced again whenever a port is bound.
+            news = {
+                host_id: name
+                for host_id, name in changes.items()
+                if name is None or host_id not in known
+            }
+            if news:
+                self._apply(news)
+                known |= news.keys()
+                known -= {i for i, name in news.items() if name is None}
+            changes = client.changes(_TICK)
+            now = time.monotonic()
+            if self._look_again_at and now >= self._look_again_at:
+                self._look_again_at = None
+                self._request_poll()
+            # A peer that fails right after each handshake is still down.
+            if now >= trusted_at:
+                self._outage.clear()
+                self._backoff.reset()
+
+    def _apply(self, news: topology.HostChanges) -> None:
+        if len(news) > _MOST_SINGLE_READS:
+            self._request_poll()
+            return
+        hosts, absent = self._read(list(news))
+        # REST has the last word. RPC's counts only where REST gave none.
+        unread = {
+            host_id: name
+            for host_id, name in news.items()
+            if host_id not in hosts and host_id not in absent
+        }
+        named = {i: name for i, name in unread.items() if name is not None}
+        self._mirror.patch(hosts, absent | (unread.keys() - named), named)
+        if named or not all(
+            host.alive and host.has_interfaces for host in hosts.values()
+        ):
+            self._look_again_at = (
+                self._look_again_at or time.monotonic() + _SETTLING_TIME
+            )
+
+    def _read(self, ids: list[str]) -> tuple[dict[str, model.Host], set[str]]:
+        hosts, absent = {}, set()
+        give_up_at = time.monotonic() + READ_BUDGET
+        for host_id in ids:
+            if time.monotonic() >= give_up_at:
+                break
+            try:
+                host = self._cluster.host(host_id)
+            except errors.ClusterError:
+                continue
+            if host is None:
+                absent.add(host_id)
+            else:
+                hosts[host_id] = host
+        return hosts, absent

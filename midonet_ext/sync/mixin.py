@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What each of our mixins needs from the plugin that it is put on."""
+
+from typing import Any
+
+from oslo_config import cfg
+
+from midonet_ext.conf import settings
+from midonet_ext.sync import worker
+
+
+class SyncMixin:
+    """Checks the options, and gives the plugin its sync worker."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        # Neutron looks these flags up under the name of the plugin's own
+        # class. A subclass that forgot them would page every resource in
+        # memory, and list no MidoNet agent.
+        super().__init_subclass__(**kwargs)
+        for feature in 'bulk', 'pagination', 'sorting':
+            flag = f'_{cls.__name__}__native_{feature}_support'
+            if not hasattr(cls, flag):
+                setattr(cls, flag, True)
+
+    def __init__(self) -> None:
+        self.midonet_settings = settings.load(cfg.CONF)
+        super().__init__()
+        self._sync_worker = worker.SyncWorker(self.midonet_settings)
+
+    def get_workers(self) -> list[Any]:
+        plugin: Any = super()
+        return [*plugin.get_workers(), self._sync_worker]
