@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Compare Neutron's memberships with what the cluster says now."""
+
+from collections.abc import Iterator, Mapping
+import dataclasses
+from typing import NamedTuple, Self
+
+import sqlalchemy as sa
+
+from midonet_ext.cluster import model
+from midonet_ext.cluster import rest
+from midonet_ext.membership import journal
+from midonet_ext.membership import store
+from midonet_ext.membership import zone as default_zone
+
+Entries = Mapping[str, list[str]]
+
+
+class Finding(NamedTuple):
+    kind: str
+    agent_id: str | None
+    host: str | None
+    detail: str
+
+
+@dataclasses.dataclass
+class Survey:
+    listing: model.HostListing
+    zone: model.Zone | None
+    entries_by_zone: Mapping[model.Zone, Entries]
+    # The address of each member.
+    members: Mapping[str, str]
+
+    @classmethod
+    def take(cls, engine: sa.Engine, cluster: rest.RestClient) -> Self:
+        with engine.connect() as connection:
+            config_id = journal.position(connection).config_id
+        listing = cluster.hosts()
+        zones = cluster.zones()
+        entries = {zone: cluster.members(zone.id) for zone in zones}
+        with engine.connect() as connection:
+            members = store.members(connection)
+        return cls(
+            listing,
+            default_zone.choose(zones, config_id),
+            entries,
+            {host_id: m.ip_address for host_id, m in members.items()},
+        )
+
+
+def findings(survey: Survey, protocol: str) -> list[Finding]:
+    def name(host_id: str | None) -> str | None:
+        host = survey.listing.hosts.get(host_id or '')
+        return host.name if host else None
+
+    found = [
+        Finding(kind, host_id, name(host_id), detail)
+        for check in (_check_hosts, _check_members, _check_zones)
+        for kind, host_id, detail in check(survey)
+    ]
+    if survey.zone and not default_zone.is_settled(survey.zone, protocol):
+        detail = (
+            f'zone "{survey.zone.name}" uses {survey.zone.protocol}; '
+            f'tunnel_protocol is {protocol}'
+        )
+        found.append(Finding('protocol_mismatch', None, None, detail))
+    return sorted(
+        found, key=lambda f: (f.kind, f.host or '', f.agent_id or '')
+    )
+
+
+_Problems = Iterator[tuple[str, str | None, str]]
+
+
+def _check_hosts(survey: Survey) -> _Problems:
+    for host in survey.listing.hosts.values():
+        if host.id not in survey.members:
+            state = 'alive' if host.alive else 'dead'
+            yield 'not_admitted', host.id, f'{state}, with no membership'
+    for host_id, reason in survey.listing.unreadable.items():
+        yield 'unreadable_host', host_id, reason
+    if not survey.listing.complete:
+        yield 'unreadable_host', None, 'the cluster lists a host with no id'
+
+
+def _check_members(survey: Survey) -> _Problems:
+    listing = survey.listing
+    entries = survey.entries_by_zone[survey.zone] if survey.zone else {}
+    for host_id, address in survey.members.items():
+        host = listing.hosts.get(host_id)
+        if host is None:
+            if listing.complete and host_id not in listing.unreadable:
+                yield 'member_gone', host_id, f'deleted, but holds {address}'
+            continue
+        if not host.alive:
+            yield 'member_dead', host_id, 'its agent is not running'
+        elif not host.has_address(address):
+            yield 'address_missing', host_id, f'no interface has {address}'
+        if entries.get(host_id) != [address]:
+            yield 'not_delivered', host_id, f'not in the zone with {address}'
+
+
+def _check_zones(survey: Survey) -> _Problems:
+    if survey.zone is None:
+        yield 'zone_missing', None, f'there is no zone {default_zone.NAME}'
+    for zone, entries in survey.entries_by_zone.items():
+        for host_id, addresses in entries.items():
+            listed = ', '.join(addresses)
+            if zone != survey.zone:
+                where = f'in {zone.protocol} zone "{zone.name}" ({zone.id})'
+                yield 'other_zone', host_id, f'{where} with {listed}'
+            elif host_id not in survey.members:
+                yield 'unknown_member', host_id, f'in the zone with {listed}'

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ``agent-membership`` API."""
+
+import threading
+from typing import Any
+
+from neutron import policy
+from neutron.api import extensions as neutron_extensions
+from neutron_lib import context as n_context
+from neutron_lib import exceptions as n_exc
+from neutron_lib.db import api as db_api
+from neutron_lib.db import utils as db_utils
+
+from midonet_ext import exceptions
+from midonet_ext import extensions
+from midonet_ext._i18n import _
+from midonet_ext.cluster import rest
+from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import paging
+from midonet_ext.extensions import _agent_membership as definition
+from midonet_ext.membership import admission
+from midonet_ext.membership import converger
+from midonet_ext.membership import store
+from midonet_ext.sync import mixin
+from midonet_ext.sync import worker
+
+MAX_BULK_SIZE = 10_000
+
+
+def duties(
+    settings: conf_settings.Settings,
+    lease: db_lease.Lease,
+    ended: threading.Event,
+) -> dict[str, worker.Step]:
+    cluster = rest.RestClient(settings.endpoint)
+    step = converger.ZoneConverger(cluster, lease, settings).step
+    return {'deliver memberships': step}
+
+
+class AgentMembershipMixin(mixin.SyncMixin):
+    """Use it with MidonetAgentMixin, before Ml2Plugin among the bases."""
+
+    def __init__(self) -> None:
+        neutron_extensions.append_api_extensions_path(extensions.__path__)
+        super().__init__()
+        self._admissions = admission.Admissions(self.midonet_settings)
+        self._sync_worker.duties.append(duties)
+
+    @property
+    def supported_extension_aliases(self) -> list[str]:
+        plugin: Any = super()
+        return [*plugin.supported_extension_aliases, definition.ALIAS]
+
+    def create_agent_membership(
+        self, context: n_context.Context, agent_membership: dict[str, Any]
+    ) -> store.Resource:
+        request = {definition.COLLECTION_NAME: [agent_membership]}
+        created: list[store.Resource] = self.create_agent_membership_bulk(
+            context, request
+        )
+        return created[0]
+
+    @db_api.retry_if_session_inactive()
+    def create_agent_membership_bulk(
+        self, context: n_context.Context, agent_memberships: dict[str, Any]
+    ) -> list[store.Resource]:
+        items = agent_memberships[definition.COLLECTION_NAME]
+        if len(items) > MAX_BULK_SIZE:
+            raise n_exc.InvalidInput(
+                error_message=_('A request takes at most %d memberships')
+                % MAX_BULK_SIZE
+            )
+        bodies = [item[definition.RESOURCE_NAME] for item in items]
+        return self._admissions.admit(
+            context, [(body['id'], body['ip_address']) for body in bodies]
+        )
+
+    @db_api.retry_if_session_inactive()
+    def get_agent_memberships(
+        self,
+        context: n_context.Context,
+        filters: paging.Filters | None = None,
+        fields: list[str] | None = None,
+        sorts: paging.Sorts | None = None,
+        limit: int | None = None,
+        marker: str | None = None,
+        page_reverse: bool = False,
+    ) -> list[store.Resource]:
+        _authorize_reading(context)
+        with db_api.CONTEXT_READER.using(context) as session:
+            found = store.list_resources(
+                session.connection(),
+                filters or {},
+                sorts or (),
+                limit,
+                marker,
+                page_reverse,
+            )
+        return [db_utils.resource_fields(each, fields) for each in found]
+
+    @db_api.retry_if_session_inactive()
+    def get_agent_membership(
+        self,
+        context: n_context.Context,
+        id: str,
+        fields: list[str] | None = None,
+    ) -> store.Resource:
+        _authorize_reading(context)
+        with db_api.CONTEXT_READER.using(context) as session:
+            found = store.get_resource(session.connection(), id)
+        resource: store.Resource = db_utils.resource_fields(found, fields)
+        return resource
+
+    def update_agent_membership(
+        self,
+        context: n_context.Context,
+        id: str,
+        agent_membership: dict[str, Any],
+    ) -> store.Resource:
+        raise n_exc.BadRequest(
+            resource=definition.RESOURCE_NAME,
+            msg=_('A membership cannot change; delete and create it'),
+        )
+
+    @db_api.retry_if_session_inactive()
+    def delete_agent_membership(
+        self, context: n_context.Context, id: str
+    ) -> None:
+        self._admissions.remove(context, id.lower())
+
+
+def _authorize_reading(context: n_context.Context) -> None:
+    # Left to Neutron, others would get an empty list or a 404, which reads
+    # as "no host is admitted". A delete reads the membership first.
+    if not policy.check(context, 'get_agent_membership', {}):
+        raise exceptions.MembershipsForbidden()

@@ -1,0 +1,245 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Memberships in the database."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+import datetime
+from typing import Any, NamedTuple
+
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext import constants
+from midonet_ext import exceptions
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+from midonet_ext.db import paging
+from midonet_ext.membership import journal as task_journal
+
+# A write that timed out can still land. The zone is watched this long for a
+# host that was removed with its admission under way.
+LATE_WRITE_WINDOW = datetime.timedelta(minutes=2)
+
+_KEYS = ('id', 'ip_address', 'status')
+
+Resource = dict[str, Any]
+
+
+class Admission(NamedTuple):
+    id: str
+    ip_address: str
+    address_seen: bool
+
+
+class Status(NamedTuple):
+    status: str
+    description: str | None = None
+
+
+class Member(NamedTuple):
+    ip_address: str
+    revision: int
+    status: Status
+    mirrored: bool
+
+
+class Departure(NamedTuple):
+    revision: int
+    watch_until: datetime.datetime
+
+
+def has_address(address: Any) -> sa.ColumnElement[bool]:
+    """Whether a mirrored host reports the address; null with no host."""
+    quoted = sa.literal('"') + address + '"'
+    return sa.func.instr(models.Host.interfaces, quoted) > 0
+
+
+def list_resources(
+    connection: sa.Connection,
+    filters: paging.Filters,
+    sorts: paging.Sorts = (),
+    limit: int | None = None,
+    marker: str | None = None,
+    page_reverse: bool = False,
+) -> list[Resource]:
+    start = get_resource(connection, marker) if marker else None
+    shape, parameters = paging.prepare(
+        filters, sorts, limit, start, page_reverse
+    )
+    paging.check_keys(shape, _KEYS)
+    table = models.Membership
+    query = sa.select(
+        table.id,
+        table.ip_address,
+        table.status,
+        table.status_description,
+        sa.func.coalesce(has_address(table.ip_address), table.address_seen),
+    ).outerjoin(models.Host, models.Host.id == table.id)
+    statement = paging.page(paging.narrow(query, shape), shape)
+    rows = connection.execute(statement, parameters)
+    resources = [_to_resource(*row) for row in rows]
+    return resources[::-1] if page_reverse else resources
+
+
+def get_resource(connection: sa.Connection, host_id: str) -> Resource:
+    found = list_resources(connection, {'id': [host_id.lower()]})
+    if not found:
+        raise exceptions.AgentMembershipNotFound(id=host_id)
+    return found[0]
+
+
+def admit(
+    journal: task_journal.Journal,
+    admissions: Sequence[Admission],
+    without_tasks: Collection[str],
+) -> list[Resource]:
+    """Add all the memberships with their tasks, or raise a conflict."""
+    connection = journal.connection
+    _check_conflicts(connection, admissions)
+    rows = [{**a._asdict(), 'revision': journal.revision} for a in admissions]
+    connection.execute(sa.insert(models.Membership), rows)
+    for batch in db_engine.batches(a.id for a in admissions):
+        connection.execute(
+            sa.delete(models.Departure).where(
+                models.Departure.host_id.in_(batch)
+            )
+        )
+    journal.record_admissions(
+        {a.id: a.ip_address for a in admissions if a.id not in without_tasks}
+    )
+    return [
+        _to_resource(host_id, address, constants.PENDING, None, seen)
+        for host_id, address, seen in admissions
+    ]
+
+
+def remove(
+    journal: task_journal.Journal, host_id: str, with_task: bool
+) -> None:
+    connection = journal.connection
+    watch_until = timeutils.utcnow().replace(microsecond=0)
+    if get_resource(connection, host_id)['status'] != constants.ACTIVE:
+        watch_until += LATE_WRITE_WINDOW
+    connection.execute(sa.delete(models.Membership).filter_by(id=host_id))
+    connection.execute(
+        sa.insert(models.Departure).values(
+            host_id=host_id, revision=journal.revision, watch_until=watch_until
+        )
+    )
+    if with_task:
+        journal.record_removal(host_id)
+
+
+def members(connection: sa.Connection) -> dict[str, Member]:
+    table = models.Membership
+    query = sa.select(
+        table.id,
+        table.ip_address,
+        table.revision,
+        table.status,
+        table.status_description,
+        models.Host.id,
+    ).outerjoin(models.Host, models.Host.id == table.id)
+    return {
+        host_id: Member(address, revision, Status(status, why), bool(host))
+        for host_id, address, revision, status, why, host in (
+            connection.execute(query)
+        )
+    }
+
+
+def departures(connection: sa.Connection) -> dict[str, Departure]:
+    return {
+        row.host_id: Departure(row.revision, row.watch_until)
+        for row in connection.execute(sa.select(models.Departure))
+    }
+
+
+def set_statuses(
+    connection: sa.Connection, changes: Iterable[tuple[str, int, Status]]
+) -> None:
+    """A report on an earlier revision of a membership changes nothing."""
+    table = models.Membership
+    rows = [
+        {
+            'key': host_id,
+            'reported': revision,
+            'status': status,
+            'status_description': description,
+        }
+        for host_id, revision, (status, description) in changes
+    ]
+    if rows:
+        update = sa.update(table).where(
+            table.id == sa.bindparam('key'),
+            table.revision == sa.bindparam('reported'),
+        )
+        connection.execute(update, rows)
+
+
+def explain(connection: sa.Connection, status: Status) -> None:
+    """Give the description to every membership of that status."""
+    connection.execute(
+        sa.update(models.Membership)
+        .filter_by(status=status.status)
+        .values(status_description=status.description)
+    )
+
+
+def forget_departures(
+    connection: sa.Connection, done: Mapping[str, Departure]
+) -> None:
+    for host_id, departure in done.items():
+        connection.execute(
+            sa.delete(models.Departure).filter_by(
+                host_id=host_id, revision=departure.revision
+            )
+        )
+
+
+def _check_conflicts(
+    connection: sa.Connection, admissions: Sequence[Admission]
+) -> None:
+    table = models.Membership
+    address_of: dict[str, str] = {}
+    for batch in db_engine.batches(admissions):
+        ids, addresses, _ = zip(*batch, strict=True)
+        query = sa.select(table.id, table.ip_address).where(
+            table.id.in_(ids) | table.ip_address.in_(addresses)
+        )
+        address_of.update(connection.execute(query).all())
+    holder_of = {address: host_id for host_id, address in address_of.items()}
+    for host_id, address, _ in admissions:
+        if host_id in address_of:
+            raise exceptions.AgentAlreadyMember(
+                holder=_name(connection, host_id),
+                ip_address=address_of[host_id],
+            )
+        if address in holder_of:
+            raise exceptions.TunnelAddressInUse(
+                holder=_name(connection, holder_of[address]),
+                ip_address=address,
+            )
+        address_of[host_id], holder_of[address] = address, host_id
+
+
+def _name(connection: sa.Connection, host_id: str) -> str:
+    name = connection.scalar(sa.select(models.Host.host).filter_by(id=host_id))
+    return f'{host_id} ({name})' if name else host_id
+
+
+def _to_resource(
+    host_id: str,
+    address: str,
+    status: str,
+    description: str | None,
+    address_seen: bool,
+) -> Resource:
+    notes = [description] if description else []
+    if not address_seen:
+        notes.append(f'The host does not report the address {address}.')
+    return {
+        'id': host_id,
+        'ip_address': address,
+        'status': status,
+        'status_description': ' '.join(notes) or None,
+    }

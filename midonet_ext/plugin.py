@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ``midonet`` core plugin."""
+
+from neutron.plugins.ml2 import plugin as ml2
+
+from midonet_ext.inventory import mixin as inventory
+from midonet_ext.membership import mixin as membership
+
+
+class MidonetPlugin(
+    inventory.MidonetAgentMixin,
+    membership.AgentMembershipMixin,
+    ml2.Ml2Plugin,
+):
+    """ML2, with MidoNet's hosts as agents, and their membership."""
