@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: Apache-2.0
+import warnings
+
+
+def main() -> int:
+    # Neutron's dependencies print a page of warnings as they are imported.
+    with warnings.catch_warnings(action='ignore'):
+        from midonet_ext.manage import cli
+
+    return cli.main()

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Our part of ``neutron-status upgrade check``."""
+
+from collections.abc import Callable
+import functools
+
+from neutron_lib.utils import upgrade_checks
+from oslo_config import cfg
+from oslo_upgradecheck import upgradecheck
+import sqlalchemy as sa
+
+from midonet_ext import constants
+from midonet_ext._i18n import _
+from midonet_ext.conf import midonet
+from midonet_ext.conf import settings
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+from midonet_ext.membership import journal
+
+Code = upgradecheck.Code
+Result = upgradecheck.Result
+
+
+def check_options() -> Result:
+    try:
+        settings.load(cfg.CONF)
+    except settings.InvalidOption as error:
+        return Result(Code.FAILURE, str(error))
+    return Result(Code.SUCCESS, _('The [midonet] options are valid.'))
+
+
+def check_delivery() -> Result:
+    try:
+        with db_engine.create().connect() as connection:
+            return _check_delivery(connection)
+    except db_engine.ERRORS as error:
+        return Result(Code.FAILURE, db_engine.explain(error))
+
+
+def _check_delivery(connection: sa.Connection) -> Result:
+    if not sa.inspect(connection).has_table(models.Task.__tablename__):
+        return Result(
+            Code.WARNING,
+            _('Tables are missing: run "neutron-db-manage upgrade heads".'),
+        )
+    tasks = journal.backlog(connection, journal.position(connection).cursor)
+    inactive = connection.scalar(
+        sa.select(sa.func.count()).where(
+            models.Membership.status != constants.ACTIVE
+        )
+    )
+    if tasks or inactive:
+        return Result(
+            Code.WARNING,
+            _(
+                'Undelivered tasks: %(tasks)d. Memberships not ACTIVE: '
+                '%(inactive)d. See "midonet-ext-manage status".'
+            )
+            % {'tasks': len(tasks), 'inactive': inactive},
+        )
+    return Result(Code.SUCCESS, _('Every membership is delivered.'))
+
+
+def _is_in_use() -> bool:
+    """The plugin may be another ML2 subclass that carries our mixins."""
+    named = 'midonet' in (cfg.CONF.core_plugin or '').lower()
+    return named or midonet.GROUP in cfg.CONF.list_all_sections()
+
+
+def _run(check: Callable[[], Result], checker: object) -> Result:
+    if not _is_in_use():
+        return Result(Code.SUCCESS, _('MidoNet is not configured.'))
+    return check()
+
+
+class Checks(upgrade_checks.BaseChecks):
+    def get_checks(self) -> list[tuple[str, Callable[[object], Result]]]:
+        return [
+            (_('MidoNet options'), functools.partial(_run, check_options)),
+            (
+                _('MidoNet memberships'),
+                functools.partial(_run, check_delivery),
+            ),
+        ]

@@ -1,0 +1,220 @@
+# SPDX-License-Identifier: Apache-2.0
+"""``midonet-ext-manage``: look at, and repair, the link to the cluster."""
+
+import argparse
+from collections.abc import Callable
+import dataclasses
+import enum
+import logging
+import os
+import sys
+from typing import Any
+
+from oslo_config import cfg
+from oslo_db import options as db_options
+import sqlalchemy as sa
+
+from midonet_ext.cluster import errors
+from midonet_ext.cluster import rest
+from midonet_ext.common import output
+from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+from midonet_ext.manage import health
+from midonet_ext.membership import adoption
+from midonet_ext.membership import audit
+from midonet_ext.membership import journal
+from midonet_ext.membership import queue
+from midonet_ext.membership import zone as default_zone
+
+
+class Exit(enum.IntEnum):
+    OK = 0
+    NEEDS_ATTENTION = 1
+    BAD_USAGE = 2
+    FAILED = 3
+
+
+class UsageError(Exception):
+    pass
+
+
+@dataclasses.dataclass
+class Tools:
+    settings: conf_settings.Settings
+    engine: sa.Engine
+    cluster: rest.RestClient
+
+
+# Each command prints its result, and returns whether it needs attention.
+
+
+def status(tools: Tools, args: Any) -> bool:
+    """Show the cluster, the sync worker, the mirror and the task backlog."""
+    facts = health.check(tools.engine, tools.cluster, tools.settings)
+    output.print_facts(facts, args.format)
+    return bool(facts['problems'])
+
+
+def run_audit(tools: Tools, args: Any) -> bool:
+    """List where the memberships and the cluster disagree."""
+    survey = audit.Survey.take(tools.engine, tools.cluster)
+    found = audit.findings(survey, tools.settings.tunnel_protocol)
+    rows = [finding._asdict() for finding in found]
+    output.print_rows(rows, args.format, 'No findings.')
+    return bool(found)
+
+
+def adopt(tools: Tools, args: Any) -> bool:
+    """Give memberships to the hosts that are in the zone already."""
+    candidates = adoption.adopt(
+        tools.engine, tools.cluster, tools.settings, args.dry_run
+    )
+    done = 'would adopt' if args.dry_run else 'adopted'
+    rows = [
+        {
+            'agent_id': agent_id,
+            'ip_address': address,
+            'result': 'skipped' if obstacle else done,
+            'reason': obstacle,
+        }
+        for agent_id, address, obstacle in candidates
+    ]
+    output.print_rows(rows, args.format, 'Nothing to adopt.')
+    return any(candidate.obstacle for candidate in candidates)
+
+
+def apply_tunnel_protocol(tools: Tools, args: Any) -> bool:
+    """Change the zone to tunnel_protocol. Every tunnel is set up anew."""
+    with tools.engine.connect() as connection:
+        config_id = journal.position(connection).config_id
+    zone = default_zone.get(tools.cluster, config_id)
+    protocol = tools.settings.tunnel_protocol
+    if default_zone.is_settled(zone, protocol):
+        result = 'unchanged'
+    elif args.dry_run:
+        result = 'would change'
+    else:
+        default_zone.change_protocol(tools.cluster, zone, protocol)
+        result = 'changed'
+    facts = {'zone_id': zone.id, 'from': zone.protocol, 'to': protocol}
+    output.print_facts({**facts, 'result': result}, args.format)
+    return False
+
+
+def blocking_task(tools: Tools, args: Any) -> bool:
+    """Show the task that blocks the importer, or clear one."""
+    if not tools.settings.uses_importer:
+        raise UsageError('no task can block unless task_delivery = importer')
+    if args.clear is not None:
+        task = queue.clear(tools.engine, args.clear)
+        rows = [{**_describe(task), 'result': 'cleared'}]
+        output.print_rows(rows, args.format, '')
+        return False
+    found = queue.blocking_task(tools.engine, tools.cluster)
+    rows = [{**_describe(found.task), 'reason': found.reason}] if found else []
+    output.print_rows(rows, args.format, 'No task blocks the queue.')
+    return bool(found)
+
+
+def _describe(task: journal.Task) -> dict[str, Any]:
+    return {
+        'id': task.id,
+        'type': task.type,
+        'data_type': task.data_type,
+        'resource_id': task.resource_id,
+        'created_at': str(task.created_at),
+    }
+
+
+def _add_commands(commands: Any) -> None:
+    def add(
+        name: str, run: Callable[[Tools, Any], bool]
+    ) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = commands.add_parser(
+            name, help=run.__doc__, description=run.__doc__
+        )
+        parser.add_argument(
+            '-f', '--format', choices=output.FORMATS, default='table'
+        )
+        parser.set_defaults(run=run)
+        return parser
+
+    add('status', status)
+    add('audit', run_audit)
+    for parser in (
+        add('adopt', adopt),
+        add('apply-tunnel-protocol', apply_tunnel_protocol),
+    ):
+        parser.add_argument(
+            '--dry-run', action='store_true', help='Change nothing.'
+        )
+    add('blocking-task', blocking_task).add_argument(
+        '--clear',
+        type=int,
+        metavar='TASK_ID',
+        help='Take this task off the queue.',
+    )
+
+
+def _default_config_files() -> list[str] | None:
+    """Honour the variables that Neutron's servers take their files from."""
+    directory = os.environ.get('OS_NEUTRON_CONFIG_DIR', '/etc/neutron').strip()
+    names = os.environ.get('OS_NEUTRON_CONFIG_FILES', '').split(';')
+    return [
+        os.path.join(directory, name.strip()) for name in names if name.strip()
+    ] or None
+
+
+def _open_database() -> sa.Engine:
+    if not cfg.CONF.database.connection:
+        raise UsageError('[database] connection: a value is required')
+    try:
+        engine = db_engine.create()
+    except (sa.exc.ArgumentError, ImportError, ValueError):
+        # The message would quote the URL, and its password.
+        raise UsageError('[database] connection: not a usable URL') from None
+    if not sa.inspect(engine).has_table(models.JournalState.__tablename__):
+        raise UsageError(
+            'the database has no MidoNet tables; run '
+            '"neutron-db-manage upgrade heads"'
+        )
+    return engine
+
+
+def _run() -> bool:
+    conf = cfg.CONF
+    conf.register_cli_opt(cfg.SubCommandOpt('command', handler=_add_commands))
+    conf.register_opts(db_options.database_opts, 'database')
+    conf(
+        sys.argv[1:],
+        project='neutron',
+        prog='midonet-ext-manage',
+        default_config_files=_default_config_files(),
+    )
+    settings = conf_settings.load(conf)
+    with rest.RestClient(settings.endpoint) as cluster:
+        tools = Tools(settings, _open_database(), cluster)
+        return bool(conf.command.run(tools, conf.command))
+
+
+def main() -> int:
+    # Libraries log what they also raise; this prints it once.
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        return Exit.NEEDS_ATTENTION if _run() else Exit.OK
+    except (
+        cfg.Error,
+        conf_settings.InvalidOption,
+        queue.CannotClear,
+        UsageError,
+    ) as error:
+        message, code = str(error), Exit.BAD_USAGE
+    except UnicodeDecodeError:
+        message, code = 'a config file is not UTF-8 text', Exit.BAD_USAGE
+    except errors.ClusterError as error:
+        message, code = f'MidoNet: {error}', Exit.FAILED
+    except db_engine.ERRORS as error:
+        message, code = f'database: {db_engine.explain(error)}', Exit.FAILED
+    print(f'midonet-ext-manage: {message}', file=sys.stderr)
+    return code
