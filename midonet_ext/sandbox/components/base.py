@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+import sys
+
+from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import processes
+
+
+class Component:
+    def __init__(
+        self, layout: sandbox_layout.Layout, supervisor: processes.Supervisor
+    ) -> None:
+        self.layout = layout
+        self.options = layout.options
+        self.supervisor = supervisor
+
+    def install(self) -> None:
+        """Write files and fill databases, once. Earlier stages are up."""
+
+    def services(self) -> list[processes.Service]:
+        raise NotImplementedError
+
+    def populate(self) -> None:
+        """Add the first data, once. This stage is up."""
+
+    def gunicorn(self, name: str, workers: int = 1) -> list[str]:
+        processes.find_program('gunicorn', 'midonet-ext[sandbox]')
+        return [
+            sys.executable,
+            '-m',
+            'gunicorn',
+            f'--bind={sandbox_layout.LOOPBACK}:{self.layout.ports[name]}',
+            f'--workers={workers}',
+            '--threads=8',
+            '--timeout=300',
+            '--graceful-timeout=2',
+            '--no-control-socket',
+            f'midonet_ext.sandbox.wsgi:{name}()',
+        ]

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: Apache-2.0
+from collections.abc import Iterator
+import contextlib
+import grp
+import os
+import pwd
+from typing import Any
+
+from midonet_ext.sandbox import errors
+from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import processes
+from midonet_ext.sandbox import schema
+from midonet_ext.sandbox.components import base
+
+REGION = 'RegionOne'
+
+
+def credentials(layout: sandbox_layout.Layout) -> dict[str, Any]:
+    return {
+        'auth_type': 'password',
+        'auth_url': layout.keystone_url,
+        'username': 'admin',
+        'password': layout.password,
+        'project_name': 'admin',
+        'user_domain_name': 'Default',
+        'project_domain_name': 'Default',
+    }
+
+
+@contextlib.contextmanager
+def connect(login: dict[str, Any]) -> Iterator[Any]:
+    import keystoneauth1.exceptions
+    import openstack  # It takes a second to import.
+
+    try:
+        with openstack.connection.Connection(
+            api_timeout=120, **login
+        ) as cloud:
+            cloud.session.session.trust_env = False
+            yield cloud
+    except (
+        keystoneauth1.exceptions.ClientException,
+        openstack.exceptions.SDKException,
+    ) as error:
+        raise errors.SandboxError(str(error).partition('\n')[0]) from None
+
+
+class Keystone(base.Component):
+    def install(self) -> None:
+        layout = self.layout
+        keys = {'key_repository': layout.path('data/fernet')}
+        database = layout.database_url_of('keystone')
+        layout.write_ini(
+            'etc/keystone.conf',
+            {
+                'DEFAULT': {'use_stderr': True},
+                'database': {'connection': database},
+                'fernet_tokens': keys,
+                'fernet_receipts': keys,
+                'credential': keys,
+                'identity': {'password_hash_rounds': 4},
+            },
+        )
+        schema.allow_concurrent_readers(database)
+        self._manage('db_sync')
+        self._manage(
+            'fernet_setup',
+            f'--keystone-user={pwd.getpwuid(os.getuid()).pw_name}',
+            f'--keystone-group={grp.getgrgid(os.getgid()).gr_name}',
+        )
+        self._manage(
+            'bootstrap',
+            f'--bootstrap-region-id={REGION}',
+            f'--bootstrap-public-url={layout.keystone_url}',
+            f'--bootstrap-internal-url={layout.keystone_url}',
+        )
+
+    def services(self) -> list[processes.Service]:
+        return [
+            processes.Service(
+                'keystone',
+                self.gunicorn('keystone'),
+                {'OS_KEYSTONE_CONFIG_DIR': self.layout.path('etc')},
+                ready_url=self.layout.keystone_url,
+            )
+        ]
+
+    def populate(self) -> None:
+        with connect(credentials(self.layout)) as cloud:
+            identity = cloud.identity
+            network = identity.create_service(name='neutron', type='network')
+            for interface in 'public', 'internal':
+                identity.create_endpoint(
+                    service_id=network.id,
+                    interface=interface,
+                    region_id=REGION,
+                    url=self.layout.url('neutron'),
+                )
+
+    def _manage(self, *arguments: str) -> None:
+        command = [
+            processes.find_program('keystone-manage', 'midonet-ext[identity]'),
+            f'--config-file={self.layout.path("etc/keystone.conf")}',
+            *arguments,
+        ]
+        secret = {'OS_BOOTSTRAP_PASSWORD': self.layout.password}
+        self.supervisor.run('keystone', command, secret)

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: Apache-2.0
+import sys
+
+from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import processes
+from midonet_ext.sandbox.components import base
+from midonet_ext.sandbox.components import keystone
+from midonet_ext.sandbox.components import rabbitmq
+
+CONFIG = 'etc/neutron.conf'
+_PACKAGE = 'neutron'
+_FORKING = 'Selected multiprocessing start method'
+
+_PIPELINE_END = 'keystonecontext extensions api'
+_PASTE: sandbox_layout.Ini = {
+    'composite:neutron': {
+        'use': 'egg:Paste#urlmap',
+        '/': 'versions',
+        '/v2.0': 'v2',
+    },
+    'composite:v2': {
+        'use': 'call:neutron.auth:pipeline_factory',
+        'noauth': f'request_id catch_errors admin {_PIPELINE_END}',
+        'keystone': f'request_id catch_errors authtoken {_PIPELINE_END}',
+    },
+    **{
+        f'filter:{name}': {'paste.filter_factory': factory}
+        for name, factory in {
+            'request_id': 'oslo_middleware:RequestId.factory',
+            'catch_errors': 'oslo_middleware:CatchErrors.factory',
+            'admin': 'midonet_ext.sandbox.wsgi:admin_by_default',
+            'authtoken': 'keystonemiddleware.auth_token:filter_factory',
+            'keystonecontext': 'neutron.auth:NeutronKeystoneContext.factory',
+            'extensions': 'neutron.api.extensions:'
+            'plugin_aware_extension_middleware_factory',
+        }.items()
+    },
+    'app:versions': {
+        'paste.app_factory': 'neutron.pecan_wsgi.app:versions_factory'
+    },
+    'app:api': {
+        'paste.app_factory': 'neutron.api.v2.router:APIRouter.factory'
+    },
+}
+
+
+def environment(layout: sandbox_layout.Layout) -> dict[str, str]:
+    return {
+        'OS_NEUTRON_CONFIG_DIR': str(layout.directory),
+        'OS_NEUTRON_CONFIG_FILES': CONFIG,
+    }
+
+
+class NeutronServer(base.Component):
+    def install(self) -> None:
+        self.layout.write_ini('etc/api-paste.ini', _PASTE)
+        self.layout.write_ini(
+            CONFIG,
+            self._config(),
+            self._full(),
+            self._identity(),
+            self.options.settings,
+        )
+        if not self.options.has_mariadb:
+            module = 'midonet_ext.sandbox.schema'
+            command = [sys.executable, '-m', module, self.layout.database_url]
+        else:
+            command = [*self._program('neutron-db-manage'), 'upgrade', 'heads']
+        self.supervisor.run('neutron-schema', command)
+
+    def services(self) -> list[processes.Service]:
+        api = processes.Service(
+            'neutron-api',
+            self.gunicorn('neutron', self.options.api_workers),
+            environment(self.layout),
+            ready_url=self.layout.url('neutron'),
+        )
+        workers = [
+            processes.Service(
+                'periodic-workers' + (f'@{number}' if number > 1 else ''),
+                self._program('neutron-periodic-workers'),
+                ready_line=_FORKING,
+            )
+            for number in range(1, self.options.sync_workers + 1)
+        ]
+        if self.options.nodes:
+            workers.append(
+                processes.Service(
+                    'rpc-server',
+                    self._program('neutron-rpc-server'),
+                    ready_line=_FORKING,
+                )
+            )
+        return [api, *workers]
+
+    def _program(self, name: str) -> list[str]:
+        config = f'--config-file={self.layout.path(CONFIG)}'
+        return [processes.find_program(name, _PACKAGE), config]
+
+    def _config(self) -> sandbox_layout.Ini:
+        layout = self.layout
+        return {
+            'DEFAULT': {
+                'core_plugin': 'midonet',
+                'service_plugins': 'router',
+                'auth_strategy': 'noauth',
+                'api_paste_config': layout.path('etc/api-paste.ini'),
+                'state_path': layout.path('data'),
+                'transport_url': 'fake:/',
+                'use_stderr': True,
+                'notify_nova_on_port_status_changes': False,
+                'notify_nova_on_port_data_changes': False,
+                'graceful_shutdown_timeout': 5,
+            },
+            'database': {'connection': layout.database_url},
+            'oslo_concurrency': {'lock_path': layout.path('run')},
+            'ml2': {
+                'type_drivers': 'flat,vxlan',
+                'project_network_types': 'vxlan',
+            },
+            'ml2_type_vxlan': {'vni_ranges': '1:500'},
+            # Deleting a network calls Placement, and takes a 404 calmly.
+            'placement': {
+                'auth_type': 'none',
+                'endpoint': f'{layout.url("neutron")}/no-placement',
+            },
+            'midonet': {
+                'midonet_uri': layout.midonet_uri,
+                'username': 'admin',
+                'password': layout.password,
+                'project_id': 'admin',
+                'cluster_ip': sandbox_layout.LOOPBACK,
+                'cluster_port': layout.ports['topology'],
+            },
+        }
+
+    def _full(self) -> sandbox_layout.Ini:
+        if not self.options.nodes:
+            return {}
+        return {
+            'DEFAULT': {
+                'transport_url': rabbitmq.TRANSPORT_URL,
+                'rpc_workers': 1,
+                'rpc_state_report_workers': 1,
+                'rpc_response_timeout': 20,
+                'agent_down_time': 15,
+            },
+            'ml2': {'mechanism_drivers': 'midonet_ext_sandbox'},
+        }
+
+    def _identity(self) -> sandbox_layout.Ini:
+        if not self.options.has_keystone:
+            return {}
+        return {
+            'DEFAULT': {'auth_strategy': 'keystone'},
+            'keystone_authtoken': {
+                **keystone.credentials(self.layout),
+                'www_authenticate_uri': self.layout.keystone_url,
+            },
+        }

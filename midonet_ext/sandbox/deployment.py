@@ -1,0 +1,248 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Bring a sandbox up and down."""
+
+from collections.abc import Callable
+import contextlib
+import functools
+import os
+import pathlib
+import shlex
+import shutil
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from midonet_ext.sandbox import errors
+from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import namespaces
+from midonet_ext.sandbox import processes
+from midonet_ext.sandbox import vms
+from midonet_ext.sandbox.components import base
+from midonet_ext.sandbox.components import horizon
+from midonet_ext.sandbox.components import keystone
+from midonet_ext.sandbox.components import mariadb
+from midonet_ext.sandbox.components import midonet
+from midonet_ext.sandbox.components import neutron
+from midonet_ext.sandbox.components import nodes
+from midonet_ext.sandbox.components import rabbitmq
+from midonet_ext.sandbox.midonet import control
+
+_HAS_SYNCED = (
+    'SELECT 1 FROM midonet_mirror_state, midonet_data_state '
+    'WHERE mirrored_at IS NOT NULL AND last_processed_task_id IS NOT NULL'
+)
+
+
+class Sandbox:
+    def __init__(self, layout: sandbox_layout.Layout) -> None:
+        self.layout = layout
+        self.supervisor = processes.Supervisor(layout.directory)
+        self.midonet = control.Remote(layout.url('midonet'))
+        if layout.options.nodes:
+            self.supervisor.entry = functools.partial(
+                namespaces.entry, self.supervisor, cwd=str(layout.directory)
+            )
+
+    @classmethod
+    def open(cls, directory: pathlib.Path) -> Self:
+        return cls(sandbox_layout.Layout.load(directory.resolve()))
+
+    @classmethod
+    def up(
+        cls, directory: pathlib.Path, options: sandbox_layout.Options
+    ) -> Self:
+        """Make a sandbox, or start again the one that the folder holds."""
+        if options.nodes and os.geteuid() != 0:
+            raise errors.SandboxError('a full sandbox needs root')
+        sandbox = cls._open_or_create(directory.resolve(), options)
+        try:
+            sandbox._start_all()
+        except BaseException:
+            sandbox.down()
+            raise
+        return sandbox
+
+    def down(self) -> None:
+        """Stop every process. The folder stays, with its data and logs."""
+        for name in self.supervisor.started_last_first():
+            # What runs on the nodes keeps no state, and holders ignore TERM.
+            is_holder = name in (
+                namespaces.SERVICE,
+                *self.layout.options.node_names,
+            )
+            self.supervisor.stop(name, kill=is_holder or '@node' in name)
+
+    def start(self, name: str) -> None:
+        with self.network():
+            self.supervisor.start(self._service(name))()
+
+    def network(self) -> contextlib.AbstractContextManager[None]:
+        """Within this, the calling thread reaches the sandbox's services."""
+        if self.layout.options.nodes:
+            return namespaces.network(self.supervisor)
+        return contextlib.nullcontext()
+
+    def command(
+        self,
+        command: list[str],
+        vm: str | None = None,
+        node: str | None = None,
+    ) -> list[str]:
+        """Wrap a command so that it runs in the sandbox, a VM or a node."""
+        options = self.layout.options
+        if not options.nodes:
+            if vm or node:
+                raise errors.SandboxError('only "up --full" has VMs and nodes')
+            return command
+        if node and node not in options.node_names:
+            raise errors.SandboxError(f'no node is called {node!r}')
+        if vm:
+            command = ['ip', 'netns', 'exec', vms.namespace(vm), *command]
+        return [
+            *namespaces.entry(self.supervisor, node, os.getcwd()),
+            *command,
+        ]
+
+    def add_vm(self, name: str, network: str) -> str:
+        """Return the new VM's address."""
+        self.command([], vm=name)
+        run = functools.partial(self.supervisor.run, 'vms')
+        with self.network(), keystone.connect(self._credentials()) as cloud:
+            return vms.create(cloud.network, run, name, network)
+
+    def stop(self, name: str, kill: bool = False) -> None:
+        self.supervisor.stop(self._service(name).name, kill)
+
+    def client_variables(self) -> dict[str, str]:
+        values = self._credentials()
+        return {
+            **{f'OS_{name.upper()}': value for name, value in values.items()},
+            **neutron.environment(self.layout),
+        }
+
+    def environment(self) -> dict[str, str]:
+        return {**processes.local_environment(), **self.client_variables()}
+
+    def _credentials(self) -> dict[str, str]:
+        if self.layout.options.has_keystone:
+            login = keystone.credentials(self.layout)
+            return {**login, 'identity_api_version': '3'}
+        return {'auth_type': 'none', 'endpoint': self.layout.url('neutron')}
+
+    @classmethod
+    def _open_or_create(
+        cls, directory: pathlib.Path, options: sandbox_layout.Options
+    ) -> Self:
+        folders = [directory / name for name in sandbox_layout.FOLDERS]
+        if (directory / sandbox_layout.MANIFEST).exists():
+            existing = cls.open(directory)
+            if existing.layout.complete:
+                if options not in (existing.layout.options, type(options)()):
+                    raise errors.SandboxError(
+                        f'{directory} holds a sandbox with other options'
+                    )
+                return existing
+            existing.down()
+            for folder in folders:
+                shutil.rmtree(folder, ignore_errors=True)
+        if taken := [path for path in folders if path.exists()]:
+            raise errors.SandboxError(f'{taken[0]} exists; use a new folder')
+        layout = sandbox_layout.Layout.new(directory, options)
+        layout.save()
+        for folder in folders:
+            folder.mkdir(mode=0o700)
+        return cls(layout)
+
+    def _stages(self) -> list[list[base.Component]]:
+        """The components of one stage start side by side."""
+        options = self.layout.options
+        is_full = bool(options.nodes)
+        wanted: list[dict[type[base.Component], bool]] = [
+            {nodes.Namespaces: is_full},
+            {
+                rabbitmq.RabbitMQ: is_full,
+                nodes.Nodes: is_full,
+                mariadb.MariaDB: options.has_mariadb,
+            },
+            {
+                midonet.MidonetSimulator: True,
+                keystone.Keystone: options.has_keystone,
+            },
+            {neutron.NeutronServer: True, horizon.Horizon: options.dashboard},
+            {nodes.Agents: is_full},
+        ]
+        return [
+            [kind(self.layout, self.supervisor) for kind in s if s[kind]]
+            for s in wanted
+        ]
+
+    def _service(self, name: str) -> processes.Service:
+        services = {
+            service.name: service
+            for stage in self._stages()
+            for component in stage
+            for service in component.services()
+        }
+        if name not in services:
+            raise errors.SandboxError(
+                f'no service is called {name!r}; choose from '
+                + ', '.join(services)
+            )
+        return services[name]
+
+    def _start_all(self) -> None:
+        outermost, *stages = self._stages()
+        self._start_stage(outermost)
+        with self.network():
+            for stage in stages:
+                self._start_stage(stage)
+            if self.layout.complete:
+                return
+            self._wait_for_first_sync()
+            self._wait_for_agents()
+        self._write_openrc()
+        self.layout.complete = True
+        self.layout.save()
+
+    def _start_stage(self, stage: list[base.Component]) -> None:
+        is_new = not self.layout.complete
+        waits: list[Callable[[], None]] = []
+        for component in stage:
+            if is_new:
+                component.install()
+            waits += map(self.supervisor.start, component.services())
+        for wait in waits:
+            wait()
+        for component in stage if is_new else ():
+            component.populate()
+
+    def _query(self, statement: str) -> Any:
+        engine = sa.create_engine(
+            self.layout.database_url, poolclass=sa.NullPool
+        )
+        with engine.connect() as connection:
+            return connection.scalar(sa.text(statement))
+
+    def _wait_for_agents(self) -> None:
+        expected = 2 * self.layout.options.nodes
+        processes.wait_until(
+            lambda: self._query('SELECT COUNT(*) FROM agents') >= expected,
+            'the agents to report',
+        )
+
+    def _wait_for_first_sync(self) -> None:
+        options = self.layout.options
+        plugin = options.settings.get('DEFAULT', {}).get('core_plugin')
+        if plugin not in (None, 'midonet') or not options.sync_workers:
+            return
+        log = self.supervisor.log_file('periodic-workers')
+        processes.wait_until(
+            lambda: self._query(_HAS_SYNCED), f'the first sync; see {log}'
+        )
+
+    def _write_openrc(self) -> None:
+        exports = [
+            f'export {name}={shlex.quote(value)}\n'
+            for name, value in self.client_variables().items()
+        ]
+        self.layout.write('openrc', ''.join(['unset OS_CLOUD\n', *exports]))

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What one sandbox consists of: its options, folder, ports and secrets."""
+
+from collections.abc import Mapping
+import dataclasses
+import json
+import pathlib
+import random
+import secrets
+import socket
+from typing import Any, Self
+
+from midonet_ext.sandbox import errors
+
+MANIFEST = 'sandbox.json'
+FOLDERS = ('etc', 'data', 'log', 'run')
+LOOPBACK = '127.0.0.1'
+
+_PORT_NAMES = (
+    'neutron',
+    'midonet',
+    'topology',
+    'mariadb',
+    'keystone',
+    'horizon',
+)
+# Below the ephemeral range, so no client takes a stopped service's port.
+_PORT_RANGE = range(20000, 32000)
+# These mean something in the INI files and URLs that hold our paths.
+_AWKWARD_CHARACTERS = set('$%?#;:"\'\\\n')
+
+# An INI file: values by option, by section.
+Ini = dict[str, dict[str, Any]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    hosts: int = 3
+    database: str = 'sqlite'
+    api_workers: int = 1
+    sync_workers: int = 1
+    identity: bool = False
+    dashboard: bool = False
+    # With any, the sandbox is a full one, in namespaces of its own.
+    nodes: int = 0
+    l3_agent: str = 'neutron-l3-agent'
+    # Laid over neutron.conf.
+    settings: Ini = dataclasses.field(default_factory=dict)
+
+    @property
+    def has_mariadb(self) -> bool:
+        return self.database == 'mariadb' or bool(self.nodes)
+
+    @property
+    def node_names(self) -> list[str]:
+        return [f'node{number + 1}' for number in range(self.nodes)]
+
+    @property
+    def has_keystone(self) -> bool:
+        return self.identity or self.dashboard
+
+
+@dataclasses.dataclass
+class Layout:
+    directory: pathlib.Path
+    options: Options
+    ports: dict[str, int]
+    password: str
+    # False until the first start has gone through.
+    complete: bool = False
+
+    @classmethod
+    def new(cls, directory: pathlib.Path, options: Options) -> Self:
+        if awkward := _AWKWARD_CHARACTERS.intersection(str(directory)):
+            raise errors.SandboxError(
+                f"the folder's path must not contain {min(awkward)!r}"
+            )
+        ports = dict(zip(_PORT_NAMES, _free_ports(), strict=False))
+        return cls(directory, options, ports, secrets.token_hex(12))
+
+    @classmethod
+    def load(cls, directory: pathlib.Path) -> Self:
+        try:
+            stored = json.loads((directory / MANIFEST).read_text())
+            return cls(
+                directory,
+                Options(**stored['options']),
+                stored['ports'],
+                stored['midonet_password'],
+                stored['complete'],
+            )
+        except (FileNotFoundError, LookupError, TypeError, ValueError):
+            raise errors.SandboxError(
+                f'{directory} holds no sandbox; make one with "up"'
+            ) from None
+
+    def save(self) -> None:
+        manifest = {
+            'neutron_url': self.url('neutron'),
+            'midonet_uri': self.midonet_uri,
+            'midonet_username': 'admin',
+            'midonet_password': self.password,
+            'cluster_ip': LOOPBACK,
+            'cluster_port': self.ports['topology'],
+            'database_url': self.database_url,
+            'options': dataclasses.asdict(self.options),
+            'ports': self.ports,
+            'complete': self.complete,
+        }
+        if self.options.has_keystone:
+            manifest['keystone_url'] = self.keystone_url
+        if self.options.dashboard:
+            manifest['dashboard_url'] = self.url('horizon')
+        self.write(MANIFEST, json.dumps(manifest, indent=2) + '\n')
+
+    def path(self, name: str) -> str:
+        return str(self.directory / name)
+
+    def write(self, name: str, content: str) -> None:
+        """Most of these files hold the password."""
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(content)
+
+    def write_ini(self, name: str, *layers: Mapping[str, Any]) -> None:
+        merged: Ini = {}
+        for layer in layers:
+            for section, values in layer.items():
+                merged.setdefault(section, {}).update(values)
+        lines = []
+        for section, values in merged.items():
+            lines.append(f'[{section}]')
+            lines += [f'{key} = {value}' for key, value in values.items()]
+            lines.append('')
+        self.write(name, '\n'.join(lines))
+
+    def url(self, service: str) -> str:
+        return f'http://{LOOPBACK}:{self.ports[service]}'
+
+    @property
+    def midonet_uri(self) -> str:
+        return f'{self.url("midonet")}/midonet-api'
+
+    @property
+    def keystone_url(self) -> str:
+        return f'{self.url("keystone")}/v3'
+
+    @property
+    def database_url(self) -> str:
+        return self.database_url_of('neutron')
+
+    def database_url_of(self, name: str) -> str:
+        if not self.options.has_mariadb:
+            path = self.path(f'data/{name}.sqlite')
+            return f'sqlite:///{path}?timeout=30&plugin=midonet_ext_sandbox'
+        server = f'{LOOPBACK}:{self.ports["mariadb"]}'
+        return f'mysql+pymysql://sandbox:{self.password}@{server}/{name}'
+
+
+def _free_ports() -> list[int]:
+    free = []
+    for port in random.SystemRandom().sample(_PORT_RANGE, 200):
+        with socket.socket() as probe:
+            try:
+                probe.bind((LOOPBACK, port))
+            except OSError:
+                continue
+        free.append(port)
+    return free

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The JSON that MidoNet's REST API returns."""
+
+from midonet_ext.sandbox.midonet.storage import Object
+
+
+def root(base: str) -> Object:
+    return {
+        'version': 'v5.0',
+        'uri': f'{base}/',
+        'hosts': f'{base}/hosts',
+        'hostTemplate': f'{base}/hosts/{{id}}',
+        'tunnelZones': f'{base}/tunnel_zones',
+        'tunnelZoneTemplate': f'{base}/tunnel_zones/{{id}}',
+        'systemState': f'{base}/system_state',
+    }
+
+
+SYSTEM_STATE = {
+    'state': 'ACTIVE',
+    'availability': 'READWRITE',
+    'version': '5.0.0',
+    'information': None,
+}
+
+
+def host(base: str, stored: Object) -> Object:
+    uri = f'{base}/hosts/{stored["id"]}'
+    links = interfaces(base, stored)
+    return {
+        'id': stored['id'],
+        'name': stored['name'],
+        'alive': stored['alive'],
+        'addresses': [each for link in links for each in link['addresses']],
+        'hostInterfaces': links,
+        'floodingProxyWeight': 1,
+        'containerWeight': 1,
+        'containerLimit': -1,
+        'enforceContainerLimit': False,
+        'uri': uri,
+        'interfaces': f'{uri}/interfaces',
+        'ports': f'{uri}/ports',
+        **stored['overrides'],
+    }
+
+
+def interfaces(base: str, stored: Object) -> list[Object]:
+    """Loopback, a NIC, one VM's tap, then as many VLANs as are asked for."""
+    if not stored['alive']:
+        return []
+    number = stored['number'] & 0xFFFF
+
+    def link(
+        index: int, name: str, endpoint: str, addresses: list[str]
+    ) -> Object:
+        is_loopback = endpoint == 'LOCALHOST'
+        mac = b'\x52\x54' + number.to_bytes(2) + index.to_bytes(2)
+        link_local = f'fe80:0:0:0:5054:ff:{number:x}:{index:x}'
+        return {
+            'hostId': stored['id'],
+            'name': name,
+            'mac': (bytes(6) if is_loopback else mac).hex(':'),
+            'mtu': 65536 if is_loopback else 1500,
+            'status': 3,
+            'type': 'Virtual' if is_loopback else 'Physical',
+            'endpoint': endpoint,
+            'portType': None,
+            'addresses': addresses + ([] if is_loopback else [link_local]),
+            'uri': f'{base}/hosts/{stored["id"]}/interfaces/{name}',
+        }
+
+    count = stored['interface_count']
+    return [
+        link(0, 'lo', 'LOCALHOST', ['127.0.0.1', '0:0:0:0:0:0:0:1']),
+        link(1, 'eth0', 'DATAPATH', stored['addresses']),
+        link(2, f'tap{stored["id"][:11]}', 'TUNTAP', []),
+        *(link(i, f'eth0.{i}', 'UNKNOWN', []) for i in range(3, count)),
+    ][:count]
+
+
+def zone(base: str, stored: Object) -> Object:
+    uri = f'{base}/tunnel_zones/{stored["id"]}'
+    return {**stored, 'uri': uri, 'hosts': f'{uri}/hosts'}
+
+
+def member(base: str, stored: Object) -> Object:
+    zone_uri = f'{base}/tunnel_zones/{stored["tunnelZoneId"]}'
+    return {
+        **stored,
+        'uri': f'{zone_uri}/hosts/{stored["hostId"]}',
+        'host': f'{base}/hosts/{stored["hostId"]}',
+        'tunnelZone': zone_uri,
+    }

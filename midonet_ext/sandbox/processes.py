@@ -1,0 +1,240 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Start services that outlive this command, and stop only those."""
+
+from collections.abc import Callable, Mapping
+import contextlib
+import dataclasses
+import os
+import pathlib
+import shutil
+import signal
+import socket
+import subprocess
+import sysconfig
+import time
+
+import psutil
+import requests
+
+from midonet_ext.sandbox import errors
+
+_START_TIMEOUT = 180
+_STOP_TIMEOUT = 20
+
+
+def search_path() -> str:
+    """Our own environment's programs come first, even if it is not active."""
+    inherited = os.environ.get('PATH', os.defpath)
+    return os.pathsep.join(
+        [sysconfig.get_path('scripts'), inherited, '/usr/sbin', '/sbin']
+    )
+
+
+def local_environment() -> dict[str, str]:
+    """No variable may steer a program to the user's own cloud or proxy."""
+    return {
+        **{k: v for k, v in os.environ.items() if not k.startswith('OS_')},
+        'PATH': search_path(),
+        'no_proxy': '*',
+    }
+
+
+def find_program(name: str, provider: str) -> str:
+    path = shutil.which(name, path=search_path())
+    if path is None:
+        raise errors.SandboxError(f'{name} was not found; install {provider}')
+    return path
+
+
+def wait_until(
+    condition: Callable[[], object], what: str, timeout: float = _START_TIMEOUT
+) -> None:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            raise errors.SandboxError(f'gave up waiting for {what}')
+        time.sleep(0.05)
+
+
+def http_get(url: str) -> requests.Response | None:
+    with requests.Session() as session:
+        session.trust_env = False
+        try:
+            return session.get(url, timeout=30)
+        except requests.RequestException:
+            return None
+
+
+@dataclasses.dataclass
+class Service:
+    name: str
+    command: list[str]
+    environment: dict[str, str] = dataclasses.field(default_factory=dict)
+    # It is ready once this URL answers, this port is open, or it logs this.
+    ready_url: str | None = None
+    ready_port: int | None = None
+    ready_line: str | None = None
+    # The service whose namespaces it shares, if not the sandbox's own.
+    holder: str | None = None
+
+
+class Supervisor:
+    """Each service leads a process group, which a file in ``run/`` names."""
+
+    def __init__(self, directory: pathlib.Path) -> None:
+        self._directory = directory
+        # Takes a service's holder, and returns what goes before its command.
+        self.entry: Callable[[str | None], list[str]] = lambda holder: []
+
+    def log_file(self, name: str) -> pathlib.Path:
+        return self._directory / 'log' / f'{name}.log'
+
+    def run(
+        self,
+        name: str,
+        command: list[str],
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        """Run a set-up command to its end."""
+        command = [*self.entry(None), *command]
+        with self._spawn(name, command, environment or {}) as process:
+            try:
+                process.wait(10 * _START_TIMEOUT)
+            except BaseException:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        if process.returncode:
+            raise self._failure(name)
+
+    def start(self, service: Service) -> Callable[[], None]:
+        """Start it unless it runs; return a function that waits for it."""
+        log = self.log_file(service.name)
+        offset = 0
+        if not self.processes(service.name):
+            offset = log.stat().st_size if log.exists() else 0
+            command = [*self.entry(service.holder), *service.command]
+            process = self._spawn(service.name, command, service.environment)
+            self._record(service.name).write_text(
+                f'{process.pid} {_birth(process.pid)}'
+            )
+            # It is meant to outlive us, so Popen need not warn of that.
+            process.returncode = 0
+
+        def is_ready() -> bool:
+            if not self.processes(service.name):
+                raise self._failure(service.name)
+            return _is_ready(service, log, offset)
+
+        return lambda: wait_until(is_ready, f'{service.name}; see {log}')
+
+    def stop(self, name: str, kill: bool = False) -> None:
+        if not kill and (main := self.main_process(name)):
+            # It alone: it would restart workers that end before it.
+            self._signal([main], signal.SIGTERM)
+            self._signal(self.processes(name), signal.SIGCONT)
+            with contextlib.suppress(errors.SandboxError):
+                wait_until(lambda: not self.processes(name), '', _STOP_TIMEOUT)
+
+        def kill_the_rest() -> bool:
+            remaining = self.processes(name)
+            self._signal(remaining, signal.SIGKILL)
+            return not remaining
+
+        wait_until(kill_the_rest, f'{name} to end')
+        self._record(name).unlink(missing_ok=True)
+
+    def started_last_first(self) -> list[str]:
+        records = (self._directory / 'run').glob('*.pid')
+        by_age = sorted(records, key=lambda path: -path.stat().st_mtime_ns)
+        return [path.stem for path in by_age]
+
+    def main_process(self, name: str) -> psutil.Process | None:
+        """The leader, or the child of one that only enters namespaces."""
+        found = self.processes(name)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if found and found[0].name() in ('nsenter', 'unshare'):
+                found = found[0].children()
+        return found[0] if found else None
+
+    def processes(self, name: str) -> list[psutil.Process]:
+        """Return the service's live processes, the leader first."""
+        try:
+            pid, birth = self._record(name).read_text().split()
+        except (FileNotFoundError, ValueError):
+            return []
+        leader = int(pid)
+        # The number may be another process's by now. While any member of
+        # our group lives, it cannot be.
+        if not birth.startswith(_birth(leader)):
+            return []
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(leader, os.WNOHANG)
+        found = []
+        for candidate in psutil.pids():
+            with contextlib.suppress(OSError, psutil.Error):
+                if os.getpgid(candidate) == leader:
+                    process = psutil.Process(candidate)
+                    if _is_running(process):
+                        found.append(process)
+        return sorted(found, key=lambda process: process.pid != leader)
+
+    def _record(self, name: str) -> pathlib.Path:
+        return self._directory / 'run' / f'{name}.pid'
+
+    def _spawn(
+        self, name: str, command: list[str], environment: Mapping[str, str]
+    ) -> subprocess.Popen[bytes]:
+        with self.log_file(name).open('ab') as log:
+            return subprocess.Popen(
+                command,
+                cwd=self._directory,
+                env={**local_environment(), **environment},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def _failure(self, name: str) -> errors.SandboxError:
+        log = self.log_file(name)
+        lines = log.read_text(errors='replace').strip().splitlines() or ['']
+        causes = [line for line in lines if line.startswith('ERROR:')]
+        return errors.SandboxError(
+            f'{name} failed: {(causes or lines)[-1][-300:]} (see {log})'
+        )
+
+    @staticmethod
+    def _signal(processes: list[psutil.Process], number: int) -> None:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+
+def _birth(pid: int) -> str:
+    """Name this boot and, if the process exists, its start within it."""
+    proc = pathlib.Path('/proc')
+    boot = (proc / 'sys/kernel/random/boot_id').read_text().strip()
+    try:
+        fields = (proc / f'{pid}/stat').read_bytes().rpartition(b')')[2]
+    except OSError:
+        return boot
+    return f'{boot}/{int(fields.split()[19])}/'
+
+
+def _is_running(process: psutil.Process) -> bool:
+    # A zombie's other threads may still hold its sockets and locks.
+    is_zombie = process.status() == psutil.STATUS_ZOMBIE
+    return not is_zombie or process.num_threads() > 1
+
+
+def _is_ready(service: Service, log: pathlib.Path, offset: int) -> bool:
+    if service.ready_url:
+        response = http_get(service.ready_url)
+        return response is not None and response.status_code < 500
+    if service.ready_port:
+        with socket.socket() as probe:
+            probe.settimeout(1)
+            return not probe.connect_ex(('127.0.0.1', service.ready_port))
+    with log.open('rb') as lines:
+        lines.seek(offset)
+        return (service.ready_line or '').encode() in lines.read()

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The sandbox's layer 2: a bridge for each network, a veth for each port.
+
+All nodes share one network namespace, so no tunnel is needed.
+"""
+
+import hashlib
+from typing import Any
+
+from neutron.agent.linux import interface
+from neutron.agent.linux import utils
+from neutron_lib import constants
+from neutron_lib.api.definitions import portbindings
+from neutron_lib.plugins.ml2 import api
+
+from midonet_ext.sandbox import vms
+
+
+class BindEverything(api.MechanismDriver):
+    def initialize(self) -> None:
+        pass
+
+    @property
+    def connectivity(self) -> Any:
+        return portbindings.CONNECTIVITY_L2
+
+    def bind_port(self, context: Any) -> None:
+        context.set_binding(
+            context.segments_to_bind[0][api.ID],
+            portbindings.VIF_TYPE_OTHER,
+            {},
+            status=constants.PORT_STATUS_ACTIVE,
+        )
+
+
+class VethDriver(interface.LinuxInterfaceDriver):
+    def plug_new(
+        self,
+        network_id: str,
+        port_id: str,
+        device_name: str,
+        mac_address: str,
+        bridge: str | None = None,
+        namespace: str = '',
+        prefix: str | None = None,
+        mtu: int | None = None,
+    ) -> None:
+        # One port can be on two nodes, as an HA router's are.
+        place = hashlib.sha256(f'{self.conf.host} {port_id}'.encode())
+        utils.execute(
+            vms.plug_command(
+                network_id,
+                place.hexdigest(),
+                namespace,
+                device_name,
+                mac_address,
+            )
+        )
+
+    def unplug(
+        self,
+        device_name: str,
+        bridge: str | None = None,
+        namespace: str = '',
+        prefix: str | None = None,
+    ) -> None:
+        utils.execute(
+            ['ip', '-n', namespace, 'link', 'delete', device_name],
+            check_exit_code=False,
+            log_fail_as_error=False,
+        )
+
+    def set_mtu(self, *args: Any, **kwargs: Any) -> None:
+        """Every link keeps the default."""
