@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A running sandbox, as tests and benchmarks drive it."""
+
+import contextlib
+import json
+import re
+import shlex
+import subprocess
+
+import requests
+import sqlalchemy as sa
+
+from midonet_ext.cluster import rest
+from midonet_ext.cluster import transport
+from midonet_ext.sandbox import deployment
+from midonet_ext.sandbox import layout
+from midonet_ext.sandbox.components import keystone
+from midonet_ext.tests import support
+
+MEMBER = {'X-User-Id': 'u', 'X-Project-Id': 'p', 'X-Roles': 'member,reader'}
+
+
+@contextlib.contextmanager
+def running(directory, midonet=None, **options):
+    """``midonet`` holds options of that section."""
+    if options.get('database') == 'mariadb':
+        support.require_program('mariadbd')
+    if options.get('nodes'):
+        support.require_root()
+        for program in 'mariadbd', 'rabbitmq-server', 'nft', 'keepalived':
+            support.require_program(program)
+    settings = options.pop('settings', {})
+    if midonet:
+        settings['midonet'] = midonet
+    options = layout.Options(**{'hosts': 0, **options}, settings=settings)
+    sandbox = deployment.Sandbox.up(directory, options)
+    try:
+        with sandbox.network():
+            yield Cloud(sandbox)
+    finally:
+        sandbox.down()
+
+
+class Cloud:
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
+        self.layout = sandbox.layout
+        self.midonet = sandbox.midonet
+        self.engine = sa.create_engine(
+            self.layout.database_url, poolclass=sa.NullPool
+        )
+        self.cluster = rest.RestClient(
+            transport.Endpoint(
+                self.layout.midonet_uri, 'admin', self.layout.password
+            )
+        )
+        self.headers = {}
+        if self.layout.options.has_keystone:
+            with keystone.connect(keystone.credentials(self.layout)) as admin:
+                self.headers['X-Auth-Token'] = admin.auth_token
+        self._log_offsets = {}
+
+    def request(self, method, path, body=None, headers=None, **query):
+        """A new connection each time, so that all API workers get some."""
+        if not path.startswith('http'):
+            path = f'{self.layout.url("neutron")}/v2.0{path}'
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.request(
+                method,
+                path,
+                json=body,
+                params=query,
+                headers={**self.headers, **(headers or {})},
+                timeout=300,
+            )
+
+    def call(self, method, path, body=None, **query):
+        response = self.request(method, path, body, **query)
+        assert response.ok, response.text
+        return response.json() if response.content else None
+
+    def agents(self, **query):
+        return self.call('GET', '/agents', **query)['agents']
+
+    def agent(self, agent_id):
+        return self.call('GET', f'/agents/{agent_id}')['agent']
+
+    def memberships(self, **query):
+        reply = self.call('GET', '/agent_memberships', **query)
+        return reply['agent_memberships']
+
+    def membership(self, host_id):
+        reply = self.call('GET', f'/agent_memberships/{host_id}')
+        return reply['agent_membership']
+
+    def admit(self, host_id, address, **kwargs):
+        body = {'agent_membership': {'id': host_id, 'ip_address': address}}
+        return self.request('POST', '/agent_memberships', body, **kwargs)
+
+    def admit_all(self, addresses):
+        items = [{'id': i, 'ip_address': address} for i, address in addresses]
+        body = {'agent_memberships': items}
+        return self.request('POST', '/agent_memberships', body)
+
+    def remove(self, host_id, **kwargs):
+        return self.request(
+            'DELETE', f'/agent_memberships/{host_id}', **kwargs
+        )
+
+    def add_hosts(self, *hosts):
+        """Register hosts, by name or in full, and wait for their agents."""
+        added = self.midonet.add_hosts(
+            [{'name': h} if isinstance(h, str) else h for h in hosts]
+        )
+        ids = [host['id'] for host in added]
+        support.eventually(
+            lambda: (
+                set(ids)
+                <= {row.id for row in self.sql('SELECT id FROM midonet_hosts')}
+            ),
+            timeout=120,
+        )
+        return ids
+
+    def wait_for(self, host_id, status='ACTIVE', timeout=60):
+        support.eventually(
+            lambda: self.membership(host_id)['status'] == status, timeout
+        )
+
+    def zone(self):
+        (zone,) = (z for z in self.midonet.zones() if z['name'] == 'DEFAULT')
+        return zone
+
+    def entries(self):
+        members = self.zone()['members']
+        return sorted((each['hostId'], each['ipAddress']) for each in members)
+
+    def sql(self, statement, **parameters):
+        with self.engine.begin() as connection:
+            result = connection.execute(sa.text(statement), parameters)
+            return result.all() if result.returns_rows else None
+
+    def run(self, command, status=0):
+        result = subprocess.run(
+            shlex.split(command),
+            env=self.sandbox.environment(),
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        assert 'Traceback' not in result.stdout + result.stderr
+        return result
+
+    def run_json(self, command, status=0):
+        return json.loads(self.run(f'{command} -f json', status).stdout)
+
+    def sync_workers(self):
+        """Map each sync worker's process to the name of its service."""
+        supervisor = self.sandbox.supervisor
+        return {
+            process: name
+            for name in supervisor.started_last_first()
+            for process in supervisor.processes(name)
+            if 'midonet sync worker' in ' '.join(process.cmdline())
+        }
+
+    def active_sync_worker(self):
+        def find():
+            ((holder,),) = self.sql('SELECT holder FROM midonet_leases')
+            pid = int(holder.rpartition(':')[2])
+            return next((p for p in self.sync_workers() if p.pid == pid), None)
+
+        return support.eventually(find)
+
+    def log(self, name):
+        path = self.sandbox.supervisor.log_file(name)
+        return path.read_text(errors='replace')
+
+    def check_logs(self):
+        """Fail on any traceback or secret logged since the last check."""
+        for path in sorted((self.layout.directory / 'log').iterdir()):
+            text = path.read_text(errors='replace')
+            new = text[self._log_offsets.get(path, 0) :]
+            self._log_offsets[path] = len(text)
+            found = re.search(r'.*\n?.*Traceback(.*\n){0,200}', new)
+            # On a busy machine, Neutron's agents log timed-out reports.
+            if '-agent@' not in path.name or '/midonet_ext/' in new:
+                assert not found, f'{path.name}:\n{found[0]}'
+            assert self.layout.password not in new, path.name
+
+    def reset(self):
+        self.midonet.set_faults()
+        for membership in self.memberships():
+            self.remove(membership['id'])
+        for host in self.midonet.hosts():
+            self.midonet.delete_host(host['id'])
+        self.sql('DELETE FROM agents')
+        support.eventually(lambda: not self.agents())

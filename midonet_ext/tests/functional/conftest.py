@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: Apache-2.0
+import pytest
+
+from midonet_ext.tests import clouds
+
+QUICK = {'poll_interval': '0.3', 'request_timeout': '5'}
+
+
+def _in_use(cloud):
+    yield cloud
+    cloud.reset()
+    cloud.check_logs()
+
+
+@pytest.fixture(scope='package')
+def _sqlite_cloud(tmp_path_factory):
+    with clouds.running(tmp_path_factory.mktemp('sqlite'), QUICK) as cloud:
+        yield cloud
+
+
+@pytest.fixture(scope='package')
+def _mariadb_cloud(tmp_path_factory):
+    with clouds.running(
+        tmp_path_factory.mktemp('mariadb'),
+        QUICK,
+        database='mariadb',
+        api_workers=2,
+        sync_workers=2,
+    ) as cloud:
+        yield cloud
+
+
+@pytest.fixture
+def sqlite_cloud(_sqlite_cloud):
+    yield from _in_use(_sqlite_cloud)
+
+
+@pytest.fixture
+def mariadb_cloud(_mariadb_cloud):
+    yield from _in_use(_mariadb_cloud)
+
+
+@pytest.fixture(params=['sqlite', 'mariadb'])
+def cloud(request):
+    return request.getfixturevalue(f'{request.param}_cloud')

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: Apache-2.0
+from alembic import autogenerate
+from alembic import migration
+from neutron_lib.db import model_base
+import sqlalchemy as sa
+
+from midonet_ext.db import models
+
+
+def db_manage(cloud, arguments):
+    config = cloud.layout.path('etc/neutron.conf')
+    return cloud.run(
+        f'neutron-db-manage --config-file {config} '
+        f'--subproject midonet-ext {arguments}'
+    )
+
+
+def test_the_migrations_build_the_models(mariadb_cloud):
+    def is_ours(item, name, kind, *_):
+        return kind != 'table' or name.startswith(models.TABLE_PREFIX)
+
+    options = {
+        'include_object': is_ours,
+        'compare_type': True,
+        'compare_server_default': True,
+    }
+    metadata = model_base.BASEV2.metadata
+    with mariadb_cloud.engine.connect() as connection:
+        context = migration.MigrationContext.configure(
+            connection, opts=options
+        )
+        assert autogenerate.compare_metadata(context, metadata) == []
+        # Alembic does not compare primary keys.
+        inspector = sa.inspect(connection)
+        for name, table in metadata.tables.items():
+            if name.startswith(models.TABLE_PREFIX):
+                key = inspector.get_pk_constraint(name)['constrained_columns']
+                assert key == table.primary_key.columns.keys()
+
+
+def test_the_branches_are_in_order(mariadb_cloud):
+    assert 'OK' in db_manage(mariadb_cloud, 'check_migration').stdout
+    assert (
+        'No offline'
+        in db_manage(mariadb_cloud, 'has_offline_migrations').stdout
+    )
+
+
+def test_the_migrations_can_be_printed(mariadb_cloud):
+    script = db_manage(mariadb_cloud, 'upgrade heads --sql').stdout
+    assert 'CREATE TABLE midonet_tasks' in script
+    assert 'INSERT INTO midonet_journal_state (id) VALUES (1)' in script
+
+
+def test_new_tables_take_the_collation_of_agents(mariadb_cloud, tmp_path):
+    cloud = mariadb_cloud
+    cloud.sql('CREATE DATABASE old CHARACTER SET utf8mb4')
+    cloud.sql('CREATE TABLE old.agents (host TEXT) COLLATE utf8mb3_bin')
+    config = tmp_path / 'old.conf'
+    config.write_text(
+        f'[database]\nconnection = {cloud.layout.database_url_of("old")}'
+    )
+    db_manage(cloud, f'--config-file {config} upgrade heads')
+    assert cloud.sql(
+        'SELECT table_collation FROM information_schema.tables '
+        "WHERE table_schema = 'old' AND table_name = 'midonet_hosts'"
+    ) == [('utf8mb3_bin',)]

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: Apache-2.0
+import pytest
+
+from midonet_ext.tests import support
+
+X, Y = '192.0.2.101', '192.0.2.102'
+
+
+def is_stale(cloud, host):
+    return cloud.agent(host)['configurations']['stale']
+
+
+@pytest.mark.parametrize('fault', ['down', 'hang', 500, 'rubbish'])
+def test_a_failing_cluster_costs_nothing(sqlite_cloud, fault):
+    cloud = sqlite_cloud
+    leaving, joining = cloud.add_hosts(*'ab')
+    support.insert_agents(cloud.engine, [support.agent_row('c')])
+    cloud.admit(leaving, X)
+    cloud.wait_for(leaving)
+    logged = len(cloud.log('periodic-workers'))
+
+    if fault == 'down':
+        cloud.sandbox.stop('midonet', kill=True)
+    else:
+        cloud.midonet.set_faults({'action': fault})
+    try:
+        support.eventually(lambda: is_stale(cloud, leaving))
+        assert [agent['alive'] for agent in cloud.agents()] == [True] * 3
+        assert cloud.membership(leaving)['status'] == 'ACTIVE'
+        assert cloud.remove(leaving).status_code == 204
+        assert cloud.admit(joining, X).status_code == 201
+        assert cloud.admit(support.new_id(), Y).status_code == 503
+        support.eventually(
+            lambda: (
+                'try again' in cloud.membership(joining)['status_description']
+            )
+        )
+    finally:
+        cloud.sandbox.start('midonet')
+        cloud.midonet.set_faults()
+
+    cloud.wait_for(joining)
+    assert cloud.entries() == [(joining, X)]
+    support.eventually(lambda: not is_stale(cloud, leaving))
+    log = cloud.log('periodic-workers')[logged:]
+    assert log.count('Cannot list the MidoNet hosts') == 1
+    assert log.count('Cannot deliver memberships') == 1
+
+
+@pytest.mark.parametrize('mode', ['down', 'silent'])
+def test_rest_carries_on_without_rpc(sqlite_cloud, mode):
+    sqlite_cloud.midonet.set_faults(rpc=mode)
+    (host,) = sqlite_cloud.add_hosts('a')
+    assert not is_stale(sqlite_cloud, host)
+
+
+def test_another_worker_takes_over_from_a_dead_one(mariadb_cloud):
+    cloud = mariadb_cloud
+    (host,) = cloud.add_hosts('a')
+    service = cloud.sync_workers()[cloud.active_sync_worker()]
+    cloud.sandbox.stop(service, kill=True)
+    try:
+        cloud.admit(host, X)
+        cloud.wait_for(host, timeout=30)
+    finally:
+        cloud.sandbox.start(service)
+
+
+def test_a_frozen_worker_is_replaced_and_steps_down(mariadb_cloud):
+    cloud = mariadb_cloud
+    (host,) = cloud.add_hosts('a')
+    frozen = cloud.active_sync_worker()
+    service = cloud.sync_workers()[frozen]
+    frozen.suspend()
+    try:
+        cloud.midonet.update_host(host, alive=False)
+        support.eventually(lambda: not cloud.agent(host)['alive'], timeout=30)
+    finally:
+        frozen.resume()
+    support.eventually(lambda: 'has taken over' in cloud.log(service))
+    assert cloud.active_sync_worker() != frozen
+    assert not cloud.agent(host)['alive']
+
+
+def test_a_restart_loses_nothing_and_writes_no_second_config(sqlite_cloud):
+    cloud = sqlite_cloud
+    (host,) = cloud.add_hosts('a')
+    cloud.call('PUT', f'/agents/{host}', {'agent': {'description': 'rack 7'}})
+    cloud.sandbox.down()
+    cloud.sandbox.up(cloud.layout.directory, cloud.layout.options)
+    cloud.admit(host, X)
+    cloud.wait_for(host)
+    assert cloud.agent(host)['description'] == 'rack 7'
+    configs = cloud.sql(
+        "SELECT id FROM midonet_tasks WHERE data_type = 'CONFIG'"
+    )
+    assert configs == [(1,)]
