@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from midonet_ext._i18n import _
 from midonet_ext.db import models
 from midonet_ext.db import paging
+from midonet_ext.inventory import interfaces
 from midonet_ext.inventory import mirror
 
 Agent = dict[str, Any]
@@ -61,8 +62,11 @@ def list_agents(
     )
     paging.check_keys(shape, _KEYS)
     detailed = not fields or not _JSON_FIELDS.isdisjoint(fields)
-    rows = connection.execute(_statement(shape, detailed), parameters | clock)
-    agents = [_to_agent(row) for row in rows.all()]
+    statement = _statement(shape, detailed)
+    rows = connection.execute(statement, parameters | clock).all()
+    digests = {r.id: r.details for r in rows if r.hostname is not None}
+    by_host = interfaces.load(connection, digests)
+    agents = [_to_agent(row, by_host) for row in rows]
     if fields:
         agents = [{k: a[k] for k in fields if k in a} for a in agents]
     return agents[::-1] if page_reverse else agents
@@ -144,7 +148,7 @@ def _midonet_agents(detailed: bool) -> sa.Select[Any]:
     now = sa.bindparam('now', type_=sa.DateTime)
     membership = models.Membership.__table__
     details = {
-        'details': table.c.interfaces,
+        'details': table.c.interfaces_digest,
         'hostname': table.c.hostname,
         'tunnel_ip': membership.c.ip_address,
         'stale': sa.or_(table.c.stale, mirror.is_stale(now)),
@@ -181,14 +185,14 @@ def _select(
     )
 
 
-def _to_agent(row: Sequence[Any]) -> Agent:
+def _to_agent(row: Sequence[Any], by_host: dict[str, Any]) -> Agent:
     agent = dict(zip(_KEYS, row, strict=False))
     details, versions, hostname, tunnel_ip, stale = row[len(_KEYS) :]
     if hostname is None:
         agent['configurations'] = _load_dict(details)
     else:
         agent['configurations'] = {
-            'interfaces': json.loads(details),
+            'interfaces': by_host[agent['id']],
             'hostname': hostname,
             'tunnel_ip': tunnel_ip,
             'stale': bool(stale),

@@ -35,7 +35,10 @@ def getter(cloud, query):
     session = requests.Session()
     session.trust_env = False
     url = f'{cloud.layout.url("neutron")}/v2.0/agents?{query}'
-    return lambda: session.get(url, timeout=600).raise_for_status()
+    numbers = itertools.count(1)
+    return lambda: session.get(
+        url.format(next(numbers)), timeout=600
+    ).raise_for_status()
 
 
 def copy_agents(source, target):
@@ -60,9 +63,10 @@ def copy_agents(source, target):
 
 def test_the_agent_api(tmp_path, figures):
     queries = {
-        'full list': ('', 7),
+        # First, and each time another host, so that no cache helps.
+        'lookup by host': ('host=compute-{}', 300),
         'page of 100': ('limit=100&sort_key=host&sort_dir=asc', 150),
-        'lookup by host': ('host=compute-500', 300),
+        'full list': ('', 11),
     }
     with contextlib.ExitStack() as stack:
         servers = {}
@@ -77,6 +81,8 @@ def test_the_agent_api(tmp_path, figures):
                 peer = start(stack, tmp_path / f'{name}{size}', plugin)
                 copy_agents(ours, peer)
                 servers[name, size] = peer
+            ours.sandbox.stop('neutron-api')
+            ours.sandbox.start('neutron-api')
         times = {
             what: measuring.medians(
                 {
