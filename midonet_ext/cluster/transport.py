@@ -66,10 +66,10 @@ class Transport:
         with self._request('GET', uri, {'Accept': media_type}) as body:
             return jsonstream.read_value(body)
 
-    def post(self, uri: str, media_type: str, body: object) -> None:
+    def post(self, uri: str, media_type: str, body: Any) -> None:
         self._write('POST', uri, {'Content-Type': media_type}, body)
 
-    def put(self, uri: str, media_type: str, body: object) -> None:
+    def put(self, uri: str, media_type: str, body: Any) -> None:
         self._write('PUT', uri, {'Content-Type': media_type}, body)
 
     def delete(self, uri: str) -> None:
@@ -80,7 +80,7 @@ class Transport:
             yield from jsonstream.read_array(body)
 
     def _write(
-        self, method: str, uri: str, headers: dict[str, str], body: object
+        self, method: str, uri: str, headers: dict[str, str], body: Any
     ) -> None:
         with self._request(method, uri, headers, body) as reply:
             # Only a connection that was read to the end is used again.
@@ -93,7 +93,7 @@ class Transport:
         method: str,
         uri: str,
         headers: dict[str, str],
-        body: object = None,
+        body: Any = None,
     ) -> Iterator[Iterator[bytes]]:
         deadline = time.monotonic() + self._endpoint.timeout
 
@@ -116,7 +116,7 @@ class Transport:
         method: str,
         uri: str,
         headers: Mapping[str, str | bytes],
-        body: object,
+        body: Any,
         deadline: float,
     ) -> requests.Response:
         remaining = _remaining(deadline)

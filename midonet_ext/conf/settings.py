@@ -23,8 +23,10 @@ LOG = logging.getLogger(__name__)
 class InvalidOption(RuntimeError):
     """Neutron's servers print a RuntimeError as one line, and exit."""
 
-    def __init__(self, name: str, problem: str) -> None:
-        super().__init__(f'[{midonet.GROUP}] {name}: {problem}')
+    def __init__(
+        self, name: str, problem: str, group: str = midonet.GROUP
+    ) -> None:
+        super().__init__(f'[{group}] {name}: {problem}')
 
 
 @dataclasses.dataclass(frozen=True)

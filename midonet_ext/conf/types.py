@@ -48,6 +48,16 @@ class Seconds(types.Float):
         return seconds
 
 
+class Names(types.List):
+    """Lower-case names, separated by commas, spaces or lines."""
+
+    def __call__(self, value: Any) -> list[str]:
+        if isinstance(value, str):
+            value = value.splitlines()
+        lines = ' '.join(map(_bare, value))
+        return re.findall(r'[^\s,]+', lines.lower())
+
+
 class OptionalHost(types.HostAddress):
     def __call__(self, value: Any) -> str:
         host = _bare(value)

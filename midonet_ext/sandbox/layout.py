@@ -43,7 +43,7 @@ class Options:
     dashboard: bool = False
     # With any, the sandbox is a full one, in namespaces of its own.
     nodes: int = 0
-    l3_agent: str = 'neutron-l3-agent'
+    l3_agent: str = 'neutron-l3-agent-midonet'
     # Laid over neutron.conf.
     settings: Ini = dataclasses.field(default_factory=dict)
 

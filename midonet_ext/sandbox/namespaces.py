@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """The private namespaces of a full sandbox, and its nodes'."""
 
-from collections.abc import Iterator
 import contextlib
-import ctypes
-import os
 
+from midonet_ext.common import netns
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import processes
 
@@ -14,7 +12,6 @@ SERVICE = 'namespaces'
 # As a holder: no private namespace at all.
 HOST = 'host'
 
-_CLONE_NEWNET = 0x40000000
 _READY = 'The namespaces are ready.'
 # As process 1, the shell also reaps the daemons that end.
 _STAY = f'echo "{_READY}"; while :; do sleep 3600 & wait; done'
@@ -60,16 +57,10 @@ def entry(
     ]
 
 
-@contextlib.contextmanager
-def network(supervisor: processes.Supervisor) -> Iterator[None]:
-    """Move this thread, and those that it starts, to the private network."""
-    inner = f'/proc/{_pid(supervisor, SERVICE)}/ns/net'
-    with open('/proc/thread-self/ns/net') as home, open(inner) as private:
-        _set_network(private.fileno())
-        try:
-            yield
-        finally:
-            _set_network(home.fileno())
+def network(
+    supervisor: processes.Supervisor,
+) -> contextlib.AbstractContextManager[None]:
+    return netns.entered(f'/proc/{_pid(supervisor, SERVICE)}/ns/net')
 
 
 def _pid(supervisor: processes.Supervisor, holder: str) -> int:
@@ -77,10 +68,3 @@ def _pid(supervisor: processes.Supervisor, holder: str) -> int:
     if process is None:
         raise errors.SandboxError(f'{holder} is not running; use "up"')
     return process.pid
-
-
-def _set_network(descriptor: int) -> None:
-    # os.setns needs Python 3.12.
-    if ctypes.CDLL(None, use_errno=True).setns(descriptor, _CLONE_NEWNET):
-        number = ctypes.get_errno()
-        raise OSError(number, os.strerror(number))

@@ -128,6 +128,8 @@ class Supervisor:
         return lambda: wait_until(is_ready, f'{service.name}; see {log}')
 
     def stop(self, name: str, kill: bool = False) -> None:
+        # Listed first, as some can be found only while their leader lives.
+        doomed = set(self.processes(name))
         if not kill and (main := self.main_process(name)):
             # It alone: it would restart workers that end before it.
             self._signal([main], signal.SIGTERM)
@@ -136,9 +138,9 @@ class Supervisor:
                 wait_until(lambda: not self.processes(name), '', _STOP_TIMEOUT)
 
         def kill_the_rest() -> bool:
-            remaining = self.processes(name)
-            self._signal(remaining, signal.SIGKILL)
-            return not remaining
+            doomed.update(self.processes(name))
+            self._signal(list(doomed), signal.SIGKILL)
+            return not any(map(_is_running, doomed))
 
         wait_until(kill_the_rest, f'{name} to end')
         self._record(name).unlink(missing_ok=True)
@@ -169,10 +171,14 @@ class Supervisor:
             return []
         with contextlib.suppress(ChildProcessError):
             os.waitpid(leader, os.WNOHANG)
+        groups = {leader}
+        with contextlib.suppress(OSError, psutil.Error):
+            # Under nsenter, Neutron's services start a group of their own.
+            groups.update(c.pid for c in psutil.Process(leader).children())
         found = []
         for candidate in psutil.pids():
             with contextlib.suppress(OSError, psutil.Error):
-                if os.getpgid(candidate) == leader:
+                if os.getpgid(candidate) in groups:
                     process = psutil.Process(candidate)
                     if _is_running(process):
                         found.append(process)
@@ -223,8 +229,12 @@ def _birth(pid: int) -> str:
 
 def _is_running(process: psutil.Process) -> bool:
     # A zombie's other threads may still hold its sockets and locks.
-    is_zombie = process.status() == psutil.STATUS_ZOMBIE
-    return not is_zombie or process.num_threads() > 1
+    try:
+        is_zombie = process.status() == psutil.STATUS_ZOMBIE
+        is_over = is_zombie and process.num_threads() <= 1
+    except psutil.NoSuchProcess:
+        return False
+    return process.is_running() and not is_over
 
 
 def _is_ready(service: Service, log: pathlib.Path, offset: int) -> bool:

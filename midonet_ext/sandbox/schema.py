@@ -8,7 +8,11 @@ import sys
 
 import sqlalchemy as sa
 
-_MODEL_MODULES = ('neutron.db.migration.models.head', 'midonet_ext.db.models')
+_MODEL_MODULES = (
+    'neutron.db.migration.models.head',
+    'neutron_fwaas.db.firewall.v2.models',
+    'midonet_ext.db.models',
+)
 
 
 def allow_concurrent_readers(database_url: str) -> None:

@@ -190,6 +190,11 @@ class Cloud:
                 assert not found, f'{path.name}:\n{found[0]}'
             assert self.layout.password not in new, path.name
 
+    def excuse_logs(self, prefix=''):
+        """Pass over the tracebacks that a test has caused on purpose."""
+        for path in (self.layout.directory / 'log').glob(f'{prefix}*'):
+            self._log_offsets[path] = len(path.read_text(errors='replace'))
+
     def reset(self):
         self.midonet.set_faults()
         for membership in self.memberships():

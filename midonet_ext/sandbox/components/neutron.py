@@ -102,7 +102,7 @@ class NeutronServer(base.Component):
         return {
             'DEFAULT': {
                 'core_plugin': 'midonet',
-                'service_plugins': 'router',
+                'service_plugins': 'router,midonet_firewall',
                 'auth_strategy': 'noauth',
                 'api_paste_config': layout.path('etc/api-paste.ini'),
                 'state_path': layout.path('data'),

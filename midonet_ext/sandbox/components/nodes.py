@@ -21,6 +21,7 @@ _PRIVSEP_SECTIONS = (
     'privsep_conntrack',
     'privsep_dhcp_release',
     'privsep_link',
+    'privsep_midonet_ext',
     'privsep_namespace',
 )
 
@@ -47,8 +48,9 @@ class Agents(base.Component):
             self.layout.write_ini(
                 f'etc/{node}/dhcp_agent.ini', common, overrides
             )
+            extensions = {'DEFAULT': {'extension_drivers': 'firewall'}}
             self.layout.write_ini(
-                f'etc/{node}/l3_agent.ini', common, overrides
+                f'etc/{node}/l3_agent.ini', common, extensions, overrides
             )
 
     def services(self) -> list[processes.Service]:

@@ -132,7 +132,7 @@ class Remote:
         """Requests by route since start-up, and the importer's failures."""
         return dict(self._call('GET', '/report'))
 
-    def _call(self, method: str, path: str, body: object = None) -> Any:
+    def _call(self, method: str, path: str, body: Any = None) -> Any:
         with requests.Session() as session:
             session.trust_env = False
             try:

@@ -67,6 +67,7 @@ def test_the_protobuf_module_matches_its_source(tmp_path):
     ('generator', 'settings', 'sample'),
     [
         ('oslo-config-generator', 'config', 'midonet_ext.conf.sample'),
+        ('oslo-config-generator', 'agent-config', 'l3_agent.ini.sample'),
         ('oslopolicy-sample-generator', 'policy', 'policy.yaml.sample'),
     ],
 )

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: Apache-2.0
+"""One loaded extension, behind its own error boundary."""
+
+import functools
+from typing import Any
+
+from midonet_ext.common import runner
+
+_LIFE = 'agent'
+
+
+class HostedExtension:
+    def __init__(self, name: str, plugin: Any, deadline: float) -> None:
+        self.name = name
+        self.plugin = plugin
+        self.runner = runner.Runner(f'Extension {name}', deadline)
+        self._instance: Any = None
+        # Why it is not ready, or None once it is.
+        self._obstacle: object = 'still starting'
+
+    def initialize(
+        self, connection: Any, driver_type: str, agent_api: Any
+    ) -> None:
+        def run() -> None:
+            try:
+                if self._instance is None:
+                    self._instance = self.plugin()
+                self._instance.consume_api(agent_api)
+                self._instance.initialize(connection, driver_type)
+            except Exception as error:
+                self._obstacle = error
+                raise
+            self._obstacle = None
+
+        self.runner.run(_LIFE, runner.Call('initialize', run, persistent=True))
+
+    def call(self, method: str, *args: Any, **policy: Any) -> runner.Call:
+        """Describe a call of one of its methods, for its runner."""
+        run = functools.partial(self._invoke, method, args)
+        return runner.Call(method, run, **policy)
+
+    def stop(self) -> None:
+        self.runner.clear()
+        if self._obstacle is None and hasattr(self.plugin, 'stop'):
+            self.runner.run(_LIFE, self.call('stop', attempts=1))
+
+    def _invoke(self, method: str, args: tuple[Any, ...]) -> None:
+        if self._obstacle is not None:
+            raise runner.ExpectedError(f'not initialized: {self._obstacle}')
+        getattr(self._instance, method)(*args)

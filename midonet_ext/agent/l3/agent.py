@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Neutron's L3 agent, with our extension manager."""
+
+import sys
+import threading
+from typing import Any
+
+from neutron.agent.l3 import agent
+from neutron.agent.linux import ip_lib
+from neutron_lib import constants
+from neutron_lib.callbacks import events
+from neutron_lib.callbacks import exceptions as callback_exc
+from neutron_lib.callbacks import registry
+from neutron_lib.callbacks import resources
+from oslo_config import cfg
+from oslo_log import log as logging
+
+from midonet_ext.agent.l3 import extension
+from midonet_ext.agent.l3 import manager
+from midonet_ext.common import plugins
+
+LOG = logging.getLogger(__name__)
+
+_RETRY_DELAY = 3
+# For a retry that never got as far as the extensions.
+_LOST_RETRY_DELAY = 60
+
+
+class RouterNotPrepared(Exception):
+    pass
+
+
+@registry.has_registry_receivers
+class L3Agent(agent.L3NATAgentWithStateReport):
+    def __init__(self, host: str, conf: cfg.ConfigOpts | None = None) -> None:
+        super().__init__(host, conf)
+        # Here, before the fork: a child that exits is started again.
+        try:
+            self.l3_ext_manager = manager.L3AgentExtensionManager(self.conf)
+        except plugins.CannotLoad as error:
+            sys.exit(f'ERROR: extension_drivers: {error}')
+        except cfg.Error as error:
+            sys.exit(f'ERROR: {error}')
+        self._prepared: set[str] = set()
+        self._retries: dict[str, threading.Timer] = {}
+
+    def init_extension_manager(self, connection: Any) -> None:
+        self.agent_api = extension.L3AgentExtensionAPI(
+            self.router_info, self.router_factory
+        )
+        self.l3_ext_manager.initialize(
+            connection, constants.L3_AGENT_MODE, self.agent_api
+        )
+
+    def stop(self) -> None:
+        self.l3_ext_manager.stop()
+        super().stop()
+
+    def _report_state(self) -> None:
+        state, extensions = self.agent_state, self.l3_ext_manager
+        state['configurations']['extension_health'] = extensions.health()
+        # The server keeps them, and tells all its peers each time.
+        if state.get('start_flag'):
+            state['resource_versions'] = extensions.resource_versions()
+        else:
+            state.pop('resource_versions', None)
+        super()._report_state()
+
+    @registry.receives(
+        resources.ROUTER, [events.BEFORE_CREATE, events.BEFORE_UPDATE]
+    )
+    def _prepare_router(
+        self, resource: str, event: str, trigger: object, payload: Any
+    ) -> None:
+        router = payload.latest_state
+        self._prepared.add(router.router_id)
+        ip_lib.IPWrapper().ensure_namespace(router.ns_name)
+        if names := self.l3_ext_manager.prepare_router(self.context, router):
+            raise RouterNotPrepared(', '.join(names))
+
+    def _process_router_if_compatible(self, router: extension.Router) -> None:
+        router_id = router['id']
+        try:
+            super()._process_router_if_compatible(router)
+        except callback_exc.CallbackFailure as failure:
+            cause = failure.inner_exceptions[0]
+            if not isinstance(cause, RouterNotPrepared):
+                raise
+        else:
+            self._cancel_retry(router_id)
+            return
+        if router_id not in self._retries:
+            LOG.warning('Router %s waits for extension %s', router_id, cause)
+        self._retry_later(router_id, _RETRY_DELAY)
+
+    def _safe_router_removed(self, router_id: str) -> Any:
+        self._cancel_retry(router_id)
+        if router_id in self._prepared and router_id not in self.router_info:
+            self.l3_ext_manager.abandon_router(self.context, router_id)
+        self._prepared.discard(router_id)
+        return super()._safe_router_removed(router_id)
+
+    def _retry_later(self, router_id: str, delay: float) -> None:
+        """Neutron's own retries come at once, and end after five."""
+
+        def retry() -> None:
+            self._retry_later(router_id, _LOST_RETRY_DELAY)
+            self.routers_updated(self.context, [router_id])
+
+        self._cancel_retry(router_id)
+        timer = self._retries[router_id] = threading.Timer(delay, retry)
+        timer.daemon = True
+        timer.start()
+
+    def _cancel_retry(self, router_id: str) -> None:
+        if timer := self._retries.pop(router_id, None):
+            timer.cancel()

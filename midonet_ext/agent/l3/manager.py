@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Tell the L3 agent's extensions what happens to its routers."""
+
+from typing import Any
+
+from neutron.agent.l3 import l3_agent_extensions_manager as stock
+from neutron.agent.l3 import router_info
+from neutron_lib import context as n_context
+from neutron_lib.agent import l3_extension
+from oslo_config import cfg
+
+from midonet_ext.agent import manager
+from midonet_ext.agent.l3 import extension
+from midonet_ext.conf import agent as agent_conf
+from midonet_ext.conf import types
+
+_PREPARE = 'prepare_router'
+_ADD = 'add_router'
+_UPDATE = 'update_router'
+_DELETE = 'delete_router'
+_HA_STATE = 'ha_state_change'
+_BEFORE_DELETE = {_PREPARE, _ADD, _UPDATE, _HA_STATE}
+
+
+class L3AgentExtensionManager(manager.AgentExtensionManager):
+    """It stands in for Neutron's manager, and loads the same entry points."""
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        conf.register_opts(agent_conf.OPTS)
+        stock.register_opts(conf)
+        also = types.Names()(','.join(conf.agent.extensions))
+        super().__init__(
+            stock.L3_AGENT_EXT_MANAGER_NAMESPACE,
+            l3_extension.L3AgentExtension,
+            [*conf.extension_drivers, *also],
+            conf.extension_timeout,
+        )
+        self._ours = [
+            hosted
+            for hosted in self.hosted
+            if issubclass(hosted.plugin, extension.L3AgentExtension)
+        ]
+
+    def prepare_router(
+        self, context: n_context.Context, router: router_info.RouterInfo
+    ) -> list[str]:
+        """Return the extensions that the router must still wait for."""
+        unready = []
+        for hosted in self._ours:
+            call = hosted.call(_PREPARE, context, router, replaces={_PREPARE})
+            succeeded = hosted.runner.run(_lane(router.router_id), call)
+            if hosted.plugin.fails_closed and not succeeded:
+                unready.append(hosted.name)
+        return unready
+
+    def add_router(
+        self, context: n_context.Context, data: extension.Router
+    ) -> None:
+        self._tell(_ADD, data['id'], context, data, {_ADD, _UPDATE})
+
+    def update_router(
+        self, context: n_context.Context, data: extension.Router
+    ) -> None:
+        self._tell(_UPDATE, data['id'], context, data, {_UPDATE})
+
+    def delete_router(
+        self, context: n_context.Context, data: extension.Router
+    ) -> None:
+        self._tell(_DELETE, data['id'], context, data, _BEFORE_DELETE)
+
+    def abandon_router(
+        self, context: n_context.Context, router_id: str
+    ) -> None:
+        """A router that was prepared, but never wired, has gone."""
+        data = {'id': router_id}
+        for hosted in self._ours:
+            call = hosted.call(_DELETE, context, data, replaces=_BEFORE_DELETE)
+            hosted.runner.run(_lane(router_id), call)
+
+    def ha_state_change(
+        self, context: n_context.Context, data: dict[str, Any]
+    ) -> None:
+        self._tell(_HA_STATE, data['router_id'], context, data, {_HA_STATE})
+
+    def _tell(
+        self,
+        method: str,
+        router_id: str,
+        context: n_context.Context,
+        data: dict[str, Any],
+        replaces: set[str],
+    ) -> None:
+        for hosted in self.hosted:
+            call = hosted.call(
+                method,
+                context,
+                data,
+                replaces=replaces,
+                persistent=method != _DELETE,
+            )
+            hosted.runner.run(_lane(router_id), call)
+
+
+def _lane(router_id: str) -> str:
+    return f'router {router_id}'

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Load and run an agent's extensions, whatever the kind of agent."""
+
+import collections
+from collections.abc import Iterable, Sequence
+import threading
+from typing import Any
+
+from neutron.api.rpc.callbacks import resources
+from neutron.api.rpc.callbacks.consumer import registry
+from neutron.api.rpc.handlers import resources_rpc
+from neutron_lib import context as n_context
+from neutron_lib import rpc as n_rpc
+
+from midonet_ext.agent import extension
+from midonet_ext.agent import hosting
+from midonet_ext.common import plugins
+
+# An agent's whole ``configurations`` must fit in 4,095 characters.
+_ROOM_FOR_ERRORS = 1200
+
+
+class AgentExtensionManager(plugins.StrictManager):
+    """Making one only imports and checks; ``initialize`` starts it."""
+
+    def __init__(
+        self, namespace: str, base: type, names: Iterable[str], timeout: float
+    ) -> None:
+        super().__init__(namespace, names)
+        self.hosted = []
+        self._handlers = collections.defaultdict(list)
+        self._stopping = threading.Event()
+        for entry in self:
+            plugin: Any = entry.plugin
+            if not (isinstance(plugin, type) and issubclass(plugin, base)):
+                raise plugins.CannotLoad(
+                    f'{entry.name} is not a subclass of {base.__name__}'
+                )
+            hosted = hosting.HostedExtension(entry.name, plugin, timeout)
+            self.hosted.append(hosted)
+            for method, resource in extension.handlers(plugin).items():
+                resources.register_resource_class(resource)
+                self._handlers[resource.obj_name()].append((hosted, method))
+
+    def initialize(
+        self, connection: Any, driver_type: str, agent_api: Any
+    ) -> None:
+        for hosted in self.hosted:
+            hosted.initialize(connection, driver_type, agent_api)
+            for task in extension.periodic_tasks(hosted.plugin).items():
+                threading.Thread(
+                    target=self._repeat, args=(hosted, *task), daemon=True
+                ).start()
+        if self._handlers:
+            self._subscribe()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for hosted in reversed(self.hosted):
+            hosted.stop()
+
+    def health(self) -> dict[str, dict[str, str | None]]:
+        report = {}
+        for hosted in self.hosted:
+            state, error = hosted.runner.health()
+            if error:
+                # JSON takes six characters for one that is not ASCII.
+                error = error.encode('ascii', 'replace').decode()
+                error = error[: _ROOM_FOR_ERRORS // len(self.hosted)]
+            report[hosted.name] = {'state': state, 'last_error': error}
+        return report
+
+    def resource_versions(self) -> dict[str, str]:
+        versions = resources.LOCAL_RESOURCE_VERSIONS
+        return {name: versions[name] for name in self._handlers}
+
+    def _subscribe(self) -> None:
+        connection = n_rpc.Connection()
+        for resource_type in self._handlers:
+            registry.register(self._dispatch, resource_type)
+            connection.create_consumer(
+                resources_rpc.resource_type_versioned_topic(resource_type),
+                [resources_rpc.ResourcesPushRpcCallback()],
+                fanout=True,
+            )
+        connection.consume_in_threads()
+
+    def _dispatch(
+        self,
+        context: n_context.Context,
+        resource_type: str,
+        pushed: Sequence[Any],
+        event_type: str,
+    ) -> None:
+        if self._stopping.is_set():
+            return
+        for resource in pushed:
+            has_id = 'id' in resource.fields and resource.obj_attr_is_set('id')
+            lane = f'{resource_type} {resource.id if has_id else ""}'.strip()
+            for hosted, method in self._handlers[resource_type]:
+                call = hosted.call(method, context, resource, event_type)
+                hosted.runner.submit(lane, call)
+
+    def _repeat(
+        self, hosted: hosting.HostedExtension, method: str, interval: float
+    ) -> None:
+        while not self._stopping.wait(interval):
+            context = n_context.get_admin_context_without_session()
+            call = hosted.call(method, context, replaces={method}, attempts=1)
+            hosted.runner.run(f'periodic {method}', call)

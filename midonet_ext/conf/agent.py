@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The options of an agent that runs extensions."""
+
+from oslo_config import cfg
+
+from midonet_ext.conf import types
+
+OPTS = [
+    cfg.Opt(
+        'extension_drivers',
+        type=types.Names(),
+        default=[],
+        # Where Neutron's own option is, and so an easy slip.
+        deprecated_group='agent',
+        help='Extensions to load, in the order in which they are called, '
+        'such as firewall, port_forwarding, fip_qos and vpnaas. Those in '
+        '[agent] extensions follow.',
+    ),
+    cfg.Opt(
+        'extension_timeout',
+        type=types.Seconds(min=1, max=3600),
+        default=30,
+        help='Seconds that the agent waits for one call of an extension. '
+        'It then goes on, and reports the extension as hung.',
+    ),
+]
+
+
+def list_opts() -> list[tuple[None, list[cfg.Opt]]]:
+    return [(None, OPTS)]
