@@ -164,6 +164,47 @@ class DataState(model_base.BASEV2):
     readonly: orm.Mapped[bool] = orm.mapped_column(default=False)
 
 
+class FirewallClock(model_base.BASEV2):
+    """One row, which every edit advances first. So edits take turns."""
+
+    __tablename__ = 'midonet_firewall_clock'
+
+    id: orm.Mapped[int] = orm.mapped_column(
+        primary_key=True, autoincrement=False
+    )
+    revision: orm.Mapped[int] = orm.mapped_column(
+        sa.BigInteger, server_default='0'
+    )
+
+
+class FirewallRevision(model_base.BASEV2):
+    """When a group last changed. With no row, it is at revision 0.
+
+    No foreign key leads to the group: neutron-db-manage runs our migrations
+    before neutron-fwaas's.
+    """
+
+    __tablename__ = 'midonet_firewall_revisions'
+
+    group_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+
+
+class FirewallReport(model_base.BASEV2):
+    """What became of a group on one router, on one node."""
+
+    __tablename__ = 'midonet_firewall_reports'
+
+    host: orm.Mapped[str] = orm.mapped_column(_NAME, primary_key=True)
+    router_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    group_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, primary_key=True, index=True
+    )
+    revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    error: orm.Mapped[str | None] = orm.mapped_column(_NAME)
+
+
+@sa.event.listens_for(FirewallClock.__table__, 'after_create')
 @sa.event.listens_for(MirrorState.__table__, 'after_create')
 @sa.event.listens_for(JournalState.__table__, 'after_create')
 @sa.event.listens_for(DataState.__table__, 'after_create')

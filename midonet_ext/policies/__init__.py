@@ -2,7 +2,8 @@
 from oslo_policy import policy
 
 from midonet_ext.policies import agent_membership
+from midonet_ext.policies import firewall
 
 
 def list_rules() -> list[policy.DocumentedRuleDefault]:
-    return list(agent_membership.RULES)
+    return [*agent_membership.RULES, *firewall.RULES]

@@ -30,12 +30,6 @@ def _cloud(tmp_path_factory):
         yield cloud
 
 
-@pytest.fixture
-def cloud(_cloud):
-    yield _cloud
-    _cloud.check_logs()
-
-
 def run_tempest(cloud, modules):
     """Return the runner's report, which must show no failure."""
     layout = cloud.layout
@@ -85,6 +79,12 @@ def run_tempest(cloud, modules):
 def test_tempest_on_agents(cloud):
     report = run_tempest(cloud, AGENT_TESTS)
     assert re.search(r'^Ran 14 tests .*\n\nOK$', report, re.MULTILINE), report
+
+
+def test_tempest_on_the_firewall(cloud):
+    module = 'neutron_tempest_plugin.fwaas.api.test_fwaasv2_extensions'
+    report = run_tempest(cloud, [module])
+    assert re.search(r'^Ran 10 tests .*\n\nOK$', report, re.MULTILINE), report
 
 
 @pytest.fixture

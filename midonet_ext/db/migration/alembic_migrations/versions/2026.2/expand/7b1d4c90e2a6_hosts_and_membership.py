@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """Add the host mirror, agent membership and the task journal."""
 
-from alembic import context
 from alembic import op
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
+
+from midonet_ext.db.migration import tables
 
 revision = '7b1d4c90e2a6'
 down_revision = 'start_midonet_ext'
@@ -12,12 +13,7 @@ branch_labels = ('expand',)
 
 
 def upgrade() -> None:
-    options = {'mysql_engine': 'InnoDB', **_collation_of_agents()}
-
-    def create(name: str, *items: sa.schema.SchemaItem) -> sa.Table:
-        return op.create_table(name, *items, **options)  # type: ignore[arg-type]
-
-    create(
+    tables.create(
         'midonet_hosts',
         sa.Column('id', sa.String(36), primary_key=True),
         sa.Column(
@@ -44,14 +40,14 @@ def upgrade() -> None:
         sa.Column('created_at', sa.DateTime, nullable=False),
         sa.Column('started_at', sa.DateTime, nullable=False),
     )
-    mirror_state = create(
+    mirror_state = tables.create(
         'midonet_mirror_state',
         sa.Column('id', sa.Integer, primary_key=True, autoincrement=False),
         sa.Column('mirrored_at', sa.DateTime),
         sa.Column('fresh_until', sa.DateTime),
         sa.Column('error', sa.String(255)),
     )
-    create(
+    tables.create(
         'midonet_leases',
         sa.Column('name', sa.String(36), primary_key=True),
         sa.Column('holder', sa.String(255), nullable=False),
@@ -59,7 +55,7 @@ def upgrade() -> None:
         sa.Column('expires_at', sa.DateTime, nullable=False),
         sa.Column('renewals', sa.BigInteger, nullable=False),
     )
-    create(
+    tables.create(
         'midonet_agent_membership',
         sa.Column('id', sa.String(36), primary_key=True),
         sa.Column('ip_address', sa.String(64), nullable=False),
@@ -80,17 +76,17 @@ def upgrade() -> None:
             'ip_address', name='uniq_midonet_agent_membership0ip_address'
         ),
     )
-    create(
+    tables.create(
         'midonet_member_departures',
         sa.Column('host_id', sa.String(36), primary_key=True),
         sa.Column('revision', sa.BigInteger, nullable=False),
         sa.Column('watch_until', sa.DateTime, nullable=False),
     )
-    create(
+    tables.create(
         'midonet_importer_bypasses',
         sa.Column('host_id', sa.String(36), primary_key=True),
     )
-    journal_state = create(
+    journal_state = tables.create(
         'midonet_journal_state',
         sa.Column('id', sa.Integer, primary_key=True, autoincrement=False),
         sa.Column(
@@ -102,7 +98,7 @@ def upgrade() -> None:
         sa.Column('config_id', sa.String(36)),
         sa.Column('delivery', sa.String(16)),
     )
-    create(
+    tables.create(
         'midonet_tasks',
         sa.Column('id', sa.Integer, primary_key=True),
         sa.Column('type', sa.String(36)),
@@ -113,7 +109,7 @@ def upgrade() -> None:
         sa.Column('tenant_id', sa.String(255)),
         sa.Column('created_at', sa.DateTime, nullable=False),
     )
-    data_state = create(
+    data_state = tables.create(
         'midonet_data_state',
         sa.Column('id', sa.Integer, primary_key=True),
         sa.Column('last_processed_task_id', sa.Integer),
@@ -129,22 +125,3 @@ def upgrade() -> None:
             id=1, updated_at=sa.func.current_timestamp(), readonly=False
         )
     )
-
-
-def _collation_of_agents() -> dict[str, str]:
-    """The union with ``agents`` fails if the two collations differ.
-
-    An old database's default may have changed since that table was made.
-    """
-    if context.is_offline_mode() or op.get_bind().dialect.name != 'mysql':
-        return {}
-    found = op.get_bind().execute(
-        sa.text(
-            'SELECT character_set_name, collation_name '
-            'FROM information_schema.columns WHERE table_schema = DATABASE() '
-            "AND table_name = 'agents' AND column_name = 'host'"
-        )
-    )
-    for charset, collation in found:
-        return {'mysql_charset': charset, 'mysql_collate': collation}
-    return {}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Services, each with its server half and its node half."""

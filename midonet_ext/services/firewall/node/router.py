@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Keep one router's namespace in line with its firewall groups."""
+
+from collections.abc import Callable, Sequence
+import threading
+from typing import Any
+
+from neutron.agent.l3 import router_info
+
+from midonet_ext.common import backoff
+from midonet_ext.common import text
+from midonet_ext.privileged import nftables
+from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall import rules
+from midonet_ext.services.firewall.node import compiler
+
+_LOCKDOWN_TAG = 'midonet-firewall-lockdown'
+
+
+class RouterFirewall:
+    def __init__(self, router: router_info.RouterInfo) -> None:
+        self.router = router
+        # Each group's outcome; None until the server has been heard.
+        self.outcomes: dict[str, rpc.Outcome] | None = None
+        self.error: str | None = None
+        # Apart, so that a silent server cannot delay a repair.
+        self._fetching = threading.Lock()
+        self._applying = threading.Lock()
+        self._groups: Sequence[Any] = ()
+        # What the kernel held at that generation, which is None if unknown.
+        self._applied: dict[str, compiler.Port] = {}
+        self._generation: int | None = None
+        self._locked_down: set[str] = set()
+        self._retry = backoff.Backoff(1, 10)
+
+    @property
+    def needs_watching(self) -> bool:
+        return bool(self._groups or self.error)
+
+    def refresh(self, fetch: Callable[[], Sequence[Any]]) -> None:
+        """Fetch and apply. Unless it raises, the router may be wired."""
+        with self._fetching:
+            groups = fetch()
+            with self._applying:
+                self._groups = groups
+                self._enforce()
+
+    def repair(self, generation: int | None) -> None:
+        """Apply again after a failure, or after anyone else's change."""
+        is_intact = generation is not None and generation == self._generation
+        if not is_intact and self._retry.due:
+            with self._applying:
+                self._enforce()
+
+    def _enforce(self) -> None:
+        wanted: dict[str, compiler.Port] = {}
+        errors = {}
+        for group in self._groups:
+            port, errors[group.id] = self._compile(group)
+            devices = map(self.router.get_internal_device_name, group.port_ids)
+            wanted |= dict.fromkeys(devices, port)
+
+        failure = self._load(wanted)
+        try:
+            self._lock_down(set(wanted) if failure else set())
+        except Exception:
+            failure = f'{failure or "nft works"}, and iptables failed'
+            raise
+        finally:
+            self._record(errors, failure)
+
+    def _compile(self, group: Any) -> tuple[compiler.Port, str | None]:
+        """A group that cannot be enforced denies all, and says why."""
+        if self.router.router.get('distributed'):
+            return compiler.Port(), 'distributed routers are not supported'
+        try:
+            ingress = tuple(map(rules.parse, group.ingress))
+            egress = tuple(map(rules.parse, group.egress))
+        except rules.InvalidRule as error:
+            return compiler.Port(), str(error)
+        return compiler.Port(ingress, egress), None
+
+    def _load(self, wanted: dict[str, compiler.Port]) -> str | None:
+        """Return what went wrong, if anything."""
+        namespace = self.router.ns_name
+        try:
+            if self._generation is not None and wanted == self._applied:
+                now = nftables.generations([namespace]).get(namespace)
+                if now == self._generation:
+                    return None
+            script = compiler.compile_router(wanted)
+            if self._locked_down:
+                # The table may be past mending, and no packet can slip by.
+                script = compiler.REMOVAL + script
+            failure, self._generation = nftables.load(namespace, script)
+        except Exception as error:
+            # Such as the privsep daemon's death. The ports must still close.
+            failure = f'{type(error).__name__}: {error}'
+        self._applied = wanted
+        return failure and text.one_line(f'nft failed: {failure}', 200)
+
+    def _lock_down(self, devices: set[str]) -> None:
+        """Close these ports with iptables, which needs nothing of ours."""
+        if not devices and not self._locked_down:
+            return
+        iptables = self.router.iptables_manager
+        for table in iptables.ipv4['filter'], iptables.ipv6['filter']:
+            table.clear_rules_by_tag(_LOCKDOWN_TAG)
+            for device in sorted(devices):
+                for flag in '-i', '-o':
+                    rule = f'{flag} {device} -j DROP'
+                    table.add_rule(
+                        'FORWARD', rule, top=True, tag=_LOCKDOWN_TAG
+                    )
+        iptables.apply()
+        self._locked_down = devices
+
+    def _record(
+        self, errors: dict[str, str | None], failure: str | None
+    ) -> None:
+        if failure:
+            self._generation = None
+            self._retry.postpone()
+        else:
+            self._retry.reset()
+        self.error = failure or next(filter(None, errors.values()), None)
+        self.outcomes = {
+            group.id: rpc.Outcome(
+                revision=group.revision, error=errors[group.id] or failure
+            )
+            for group in self._groups
+        }

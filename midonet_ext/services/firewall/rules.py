@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A firewall rule, as the server checks it and the node enforces it."""
+
+import functools
+import ipaddress
+from typing import NamedTuple
+
+ALLOW = 'allow'
+DENY = 'deny'
+REJECT = 'reject'
+
+ANY = '*'
+ALL_PORTS = (0, 65535)
+ADDRESS_BITS = {4: 32, 6: 128}
+
+_ICMP_V6 = 58
+_PROTOCOLS = {
+    ANY: None,
+    'icmp': 1,
+    'tcp': 6,
+    'udp': 17,
+    'dccp': 33,
+    'ipv6-icmp': _ICMP_V6,
+    'sctp': 132,
+}
+
+
+class InvalidRule(ValueError):
+    pass
+
+
+class Network(NamedTuple):
+    address: int
+    prefix: int
+
+
+class Rule(NamedTuple):
+    """Numbers only, so that no user's text can reach nftables."""
+
+    action: str
+    version: int
+    protocol: int | None
+    source: Network
+    destination: Network
+    # The first and the last.
+    source_ports: tuple[int, int]
+    destination_ports: tuple[int, int]
+
+
+def to_line(*fields: object) -> str:
+    """Join a rule's fields, in Rule's order and as the API spells them.
+
+    A policy travels as such lines: a versioned object for each of 10,000
+    rules would take seconds to make.
+    """
+    return ' '.join(ANY if f in (None, '') else str(f) for f in fields)
+
+
+@functools.lru_cache(maxsize=2**16)
+def parse(line: str) -> Rule:
+    try:
+        return _parse(*line.split(' '))
+    except (KeyError, TypeError, ValueError):
+        raise InvalidRule(f'cannot enforce the rule {line!r:.200}') from None
+
+
+def _parse(
+    action: str,
+    version_text: str,
+    protocol: str,
+    source: str,
+    destination: str,
+    source_ports: str,
+    destination_ports: str,
+) -> Rule:
+    version = {'4': 4, '6': 6}[version_text]
+    has_ports = (source_ports, destination_ports) != (ANY, ANY)
+    if action not in (ALLOW, DENY, REJECT):
+        raise ValueError(action)
+    if has_ports and protocol not in ('tcp', 'udp'):
+        raise ValueError(protocol)
+    is_icmp_v6 = (protocol, version) == ('icmp', 6)
+    return Rule(
+        action,
+        version,
+        _ICMP_V6 if is_icmp_v6 else _PROTOCOLS[protocol],
+        _network(source, version),
+        _network(destination, version),
+        _ports(source_ports),
+        _ports(destination_ports),
+    )
+
+
+def _network(text: str, version: int) -> Network:
+    if text == ANY:
+        return Network(0, 0)
+    network = ipaddress.ip_network(text, strict=False)
+    if network.version != version or '%' in text:
+        raise ValueError(text)
+    return Network(int(network.network_address), network.prefixlen)
+
+
+def _ports(text: str) -> tuple[int, int]:
+    if text == ANY:
+        return ALL_PORTS
+    low, _, high = text.partition(':')
+    first, last = int(low), int(high or low)
+    if not ALL_PORTS[0] <= first <= last <= ALL_PORTS[1]:
+        raise ValueError(text)
+    return first, last

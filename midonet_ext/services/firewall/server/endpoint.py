@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The server's answers to the nodes."""
+
+from typing import Any
+
+from neutron.api.rpc.callbacks.producer import registry
+from neutron_lib import context as n_context
+from neutron_lib import rpc as n_rpc
+from neutron_lib.db import api as db_api
+import oslo_messaging
+
+from midonet_ext.services.firewall import objects
+from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall.server import status
+from midonet_ext.services.firewall.server import store
+
+
+class Endpoint:
+    target = oslo_messaging.Target(version=rpc.VERSION)
+
+    @db_api.retry_if_session_inactive()
+    def report(
+        self, context: n_context.Context, host: str, routers: rpc.Report
+    ) -> list[str]:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            return status.record(session.connection(), host, routers)
+
+
+def provide_firewalls() -> None:
+    registry.provide(_pull, objects.RouterFirewall.obj_name())
+
+
+def listen() -> Any:
+    connection = n_rpc.Connection()
+    connection.create_consumer(rpc.TOPIC, [Endpoint()], fanout=False)
+    return connection.consume_in_threads()
+
+
+def _pull(
+    resource_type: str, router_id: str, context: n_context.Context
+) -> objects.RouterFirewall:
+    # A writer, as a replica could lag behind the revision just pushed.
+    with db_api.CONTEXT_WRITER.using(context) as session:
+        return store.router_firewall(session.connection(), router_id)

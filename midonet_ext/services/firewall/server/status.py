@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Record the nodes' reports, and derive each group's status from them.
+
+A status is never stored. No lost or late message can then leave a wrong one,
+and it follows a router to its new node.
+"""
+
+import collections
+from collections.abc import Collection, Sequence
+import json
+from typing import Any, NamedTuple
+
+from neutron.agent.common import utils as agent_utils
+from neutron.db.models import agent as agent_model
+from neutron.db.models import l3 as l3_models
+from neutron.db.models import l3_attrs
+from neutron.db.models import l3agent
+from neutron_lib import constants
+from oslo_config import cfg
+import sqlalchemy as sa
+
+from midonet_ext.common import text
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+from midonet_ext.services.firewall import objects
+from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall.server import store
+
+
+class Status(NamedTuple):
+    name: str
+    description: str | None = None
+
+
+def record(
+    connection: sa.Connection, host: str, report: rpc.Report
+) -> list[str]:
+    """Store a node's report, and return its routers that are out of date."""
+    wanted: dict[str, dict[str, int]] = {router_id: {} for router_id in report}
+    router = store.RouterPort.router_id
+    for batch in db_engine.batches(report):
+        query = store.placements(router, store.Group.id, store.REVISION)
+        for row in connection.execute(query.where(router.in_(batch))):
+            wanted[row.router_id][row.id] = row.revision
+    _replace_rows(
+        connection,
+        host,
+        {
+            (router_id, group_id): (
+                outcome['revision'],
+                outcome['error'] and text.one_line(outcome['error'], 255),
+            )
+            for router_id, groups in report.items()
+            for group_id, outcome in groups.items()
+            if group_id in wanted[router_id]
+        },
+    )
+    return [
+        router_id
+        for router_id, groups in report.items()
+        if wanted[router_id] != {i: o['revision'] for i, o in groups.items()}
+    ]
+
+
+def _replace_rows(
+    connection: sa.Connection,
+    host: str,
+    fresh: dict[tuple[str, str], tuple[int, str | None]],
+) -> None:
+    table = models.FirewallReport
+    stored = {
+        (row.router_id, row.group_id): (row.revision, row.error)
+        for row in connection.execute(sa.select(table).filter_by(host=host))
+    }
+    for key in sorted(stored.keys() | fresh.keys()):
+        if stored.get(key) == fresh.get(key):
+            continue
+        row = {'host': host, 'router_id': key[0], 'group_id': key[1]}
+        if key not in fresh:
+            connection.execute(sa.delete(table).filter_by(**row))
+            continue
+        revision, error = fresh[key]
+        values = {'revision': revision, 'error': error}
+        if key in stored:
+            # A late report must not undo a newer one.
+            update = sa.update(table).where(table.revision <= revision)
+            connection.execute(update.filter_by(**row).values(values))
+        else:
+            connection.execute(sa.insert(table).values(row | values))
+
+
+def of_groups(
+    connection: sa.Connection, group_ids: Collection[str]
+) -> dict[str, Status]:
+    copies = collections.defaultdict(list)
+    for batch in db_engine.batches(group_ids):
+        for row in connection.execute(
+            _copies().where(store.Group.id.in_(batch))
+        ):
+            copies[row.id].append(row)
+    return {group_id: _judge(copies[group_id]) for group_id in group_ids}
+
+
+def _copies() -> sa.Select[*tuple[Any, ...]]:
+    """Select a row for each port of a group, on each node that hosts it."""
+    router_id = store.RouterPort.router_id
+    router, extras = l3_models.Router, l3_attrs.RouterExtraAttributes
+    binding, agent = l3agent.RouterL3AgentBinding, agent_model.Agent
+    report = models.FirewallReport
+    return (
+        store.placements(
+            store.Group.id,
+            store.Group.admin_state_up,
+            store.GroupPort.port_id,
+            store.REVISION,
+            router_id,
+            router.admin_state_up.label('router_is_up'),
+            extras.distributed,
+            agent.host,
+            agent.admin_state_up.label('agent_is_enabled'),
+            agent.heartbeat_timestamp,
+            agent.configurations,
+            report.revision.label('applied'),
+            report.error,
+        )
+        .outerjoin(router, router.id == router_id)
+        .outerjoin(extras, extras.router_id == router_id)
+        .outerjoin(binding, binding.router_id == router_id)
+        .outerjoin(agent, agent.id == binding.l3_agent_id)
+        .outerjoin(
+            report,
+            sa.and_(
+                report.host == agent.host,
+                report.router_id == router_id,
+                report.group_id == store.Group.id,
+            ),
+        )
+        .order_by(router_id, agent.host)
+    )
+
+
+def _judge(copies: Sequence[Any]) -> Status:
+    if not copies:
+        return Status(constants.INACTIVE)
+    for copy in copies:
+        if fault := _fault(copy):
+            return Status(constants.ERROR, fault)
+    hosted = list(filter(_is_hosted, copies))
+    if not hosted:
+        return Status(constants.INACTIVE, 'No L3 agent runs its routers.')
+    for copy in hosted:
+        if copy.applied != copy.revision:
+            is_new = all(each.applied is None for each in hosted)
+            return Status(
+                constants.PENDING_CREATE
+                if is_new
+                else constants.PENDING_UPDATE,
+                f'Waiting for {_agent(copy)}.',
+            )
+    is_up = copies[0].admin_state_up
+    return Status(constants.ACTIVE if is_up else constants.DOWN)
+
+
+def _is_hosted(copy: Any) -> bool:
+    if copy.host is None or not copy.router_is_up:
+        return False
+    return bool(
+        copy.agent_is_enabled
+        or cfg.CONF.enable_services_on_agents_with_admin_state_down
+    )
+
+
+def _fault(copy: Any) -> str | None:
+    # Another provider may have accepted such a port.
+    if copy.router_id is None or copy.distributed:
+        return f'Port {copy.port_id} is not on a legacy or HA router.'
+    if not _is_hosted(copy):
+        return None
+    extensions = json.loads(copy.configurations).get('extensions', ())
+    if objects.EXTENSION_NAME not in extensions:
+        return f'Not enforced: {_agent(copy)} lacks the firewall extension.'
+    if copy.applied == copy.revision:
+        return (
+            f'Failed at {_agent(copy)}: {copy.error}' if copy.error else None
+        )
+    if agent_utils.is_agent_down(copy.heartbeat_timestamp):
+        return f'Not applied: {_agent(copy)} is dead.'
+    return None
+
+
+def _agent(copy: Any) -> str:
+    return f'the L3 agent on {copy.host} (router {copy.router_id})'

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Routers and firewall resources, made through the API."""
+
+from midonet_ext.tests import support
+
+GROUPS = '/fwaas/firewall_groups'
+POLICIES = '/fwaas/firewall_policies'
+RULES = '/fwaas/firewall_rules'
+
+
+def rule_body(text):
+    """Take "allow tcp 80", or "deny icmp ip_version=6"."""
+    words = text.split()
+    plain = [word for word in words if '=' not in word]
+    return {
+        **dict(
+            zip(
+                ['action', 'protocol', 'destination_port'], plain, strict=False
+            )
+        ),
+        **dict(word.split('=') for word in words if '=' in word),
+    }
+
+
+class Api:
+    def __init__(self, cloud):
+        self.cloud = cloud
+
+    def request(self, method, path, body, **kwargs):
+        collection = path.removeprefix('/fwaas').split('/')[1]
+        kind = collection.replace('policies', 'policys')[:-1]
+        return self.cloud.request(method, path, {kind: body}, **kwargs)
+
+    def create(self, path, **body):
+        return self._result(self.request('POST', path, body))
+
+    def update(self, path, resource_id, **body):
+        return self._result(self.request('PUT', f'{path}/{resource_id}', body))
+
+    def show(self, path, resource_id):
+        return self._result(self.cloud.request('GET', f'{path}/{resource_id}'))
+
+    @staticmethod
+    def _result(response):
+        assert response.ok, response.text
+        (resource,) = response.json().values()
+        return resource
+
+    def network(self, *cidrs, **body):
+        """Return its id, and its subnets' ids."""
+        network = self.create('/networks', **body)['id']
+        return network, [
+            self.create(
+                '/subnets',
+                network_id=network,
+                cidr=cidr,
+                ip_version=6 if ':' in cidr else 4,
+                enable_dhcp=False,
+            )['id']
+            for cidr in cidrs
+        ]
+
+    def attach(self, router, subnet):
+        path = f'/routers/{router}/add_router_interface'
+        return self.cloud.call('PUT', path, {'subnet_id': subnet})['port_id']
+
+    def rule(self, text):
+        return self.create(RULES, **rule_body(text))['id']
+
+    def policy(self, *texts):
+        rules = list(map(self.rule, texts))
+        return self.create(POLICIES, firewall_rules=rules)['id']
+
+    def rules_of(self, policy):
+        return self.show(POLICIES, policy)['firewall_rules']
+
+    def insert(self, policy, rule, **where):
+        body = {'firewall_rule_id': rule, **where}
+        return self.cloud.call('PUT', f'{POLICIES}/{policy}/insert_rule', body)
+
+    def remove(self, policy, rule):
+        body = {'firewall_rule_id': rule}
+        return self.cloud.call('PUT', f'{POLICIES}/{policy}/remove_rule', body)
+
+    def group(self, ports, ingress=None, egress=None):
+        return self.create(
+            GROUPS,
+            ports=ports,
+            ingress_firewall_policy_id=ingress,
+            egress_firewall_policy_id=egress,
+        )['id']
+
+    def status(self, group):
+        shown = self.show(GROUPS, group)
+        return shown['status'], shown['status_description']
+
+    def settle(self, group, status='ACTIVE'):
+        """Wait for a status, and return its description."""
+
+        def has_it():
+            found = self.status(group)
+            assert found[0] == status, found
+            return found
+
+        return support.eventually(has_it, 120)[1]

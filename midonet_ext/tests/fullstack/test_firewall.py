@@ -1,0 +1,327 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The firewall on two nodes, with real packets.
+
+MIDONET_EXT_KILLS sets how often an agent is killed under a probe.
+"""
+
+from concurrent import futures
+import os
+import random
+import time
+
+import pytest
+
+from midonet_ext.tests import clouds
+from midonet_ext.tests import support
+from midonet_ext.tests.firewalls import GROUPS
+from midonet_ext.tests.firewalls import POLICIES
+from midonet_ext.tests.firewalls import RULES
+from midonet_ext.tests.fullstack import networks
+
+KILLS = int(os.environ.get('MIDONET_EXT_KILLS', '2'))
+# Ahead of an "allow", so that a missing table or a missing rule would show.
+PROBED = (f'deny udp {networks.Probe.DENIED}', 'allow')
+
+
+@pytest.fixture(scope='module')
+def _cloud(tmp_path_factory):
+    directory = tmp_path_factory.mktemp('firewall')
+    settings = dict(networks.UNLIMITED)
+    with clouds.running(directory, nodes=2, settings=settings) as cloud:
+        for node in cloud.layout.options.node_names:
+            cloud.sandbox.stop(f'dhcp-agent@{node}', kill=True)
+        yield cloud
+
+
+def guard(api, ports, ingress=None, egress=None):
+    """Take lists of rules. Return the group, once it is ACTIVE."""
+    policies = [p and api.policy(*p) for p in (ingress, egress)]
+    group = api.group(ports, *policies)
+    api.settle(group)
+    return group
+
+
+def ingress_of(api, group):
+    return api.show(GROUPS, group)['ingress_firewall_policy_id']
+
+
+def test_the_openstack_command_filters_packets(cloud, api, new_site):
+    site = new_site()
+    client, server = site.vms
+    create = 'rule create --protocol tcp --destination-port'
+    for command in [
+        f'{create} 80 --name web --action allow',
+        f'{create} 443 --name tls --action reject',
+        'policy create inbound --firewall-rule web --firewall-rule tls',
+    ]:
+        cloud.run(f'openstack firewall group {command}')
+    group = cloud.run_json(
+        'openstack firewall group create --name servers '
+        f'--ingress-firewall-policy inbound --port {site.ports[1]}'
+    )
+    api.settle(group.get('ID') or group['id'])
+    verdicts = [client.tries(server.address, port) for port in (80, 443, 22)]
+    assert verdicts == ['allow', 'reject', 'deny']
+    # It has no egress policy.
+    assert server.tries(client.address, 80) == 'deny'
+
+
+def test_ports_and_groups_do_not_disturb_each_other(api, new_site):
+    site = new_site(size=4)
+    a, b, c, d = site.vms
+    first = guard(api, [site.ports[1]], ['allow tcp 80'])
+
+    api.update(GROUPS, first, ports=site.ports[1:3])
+    api.settle(first)
+    for vm in b, c:
+        assert [a.tries(vm.address, p) for p in (80, 22)] == ['allow', 'deny']
+
+    second = guard(api, [site.ports[0]], ['deny'], ['deny tcp 443', 'allow'])
+    # Its egress allows port 22, which the first group's default denies.
+    assert [a.tries(b.address, p) for p in (80, 22)] == ['allow', 'deny']
+    assert [a.tries(d.address, p) for p in (22, 443)] == ['allow', 'deny']
+
+    api.update(GROUPS, second, admin_state_up=False)
+    api.settle(second, 'DOWN')
+    assert a.tries(d.address, 22) == 'deny'
+    assert d.tries(b.address, 80) == 'allow'
+
+    api.update(GROUPS, first, ports=[site.ports[1]])
+    api.settle(first)
+    assert [d.tries(vm.address, 22) for vm in (b, c)] == ['deny', 'allow']
+    for group in first, second:
+        api.update(GROUPS, group, ports=[])
+    a.reaches(b.address, 22)
+    support.eventually(lambda: 'midonet' not in site.run('nft list tables'))
+
+
+def test_open_connections_obey_the_current_policy(api, new_site):
+    site = new_site()
+    client, server = site.vms
+    older = client.connect(server, 443)
+    group = guard(api, [site.ports[1]], ['allow tcp 22:80'])
+    assert not networks.carries(*older, timeout=0.5)
+    web, ssh = (client.connect(server, port) for port in (80, 22))
+
+    api.insert(ingress_of(api, group), api.rule('deny tcp 22'))
+    api.settle(group)
+    for step in 1, -1:
+        assert networks.carries(*web[::step], timeout=30)
+        assert not networks.carries(*ssh[::step], timeout=0.5)
+
+
+def test_traffic_follows_each_edit(cloud, api, new_site):
+    site = new_site()
+    client, server = site.vms
+    group = guard(api, [site.ports[1]], ['allow tcp 80', 'reject'])
+    policy = ingress_of(api, group)
+    allow, reject = api.rules_of(policy)
+
+    def verdict():
+        api.settle(group)
+        return client.tries(server.address, 80)
+
+    assert verdict() == 'allow'
+    api.update(POLICIES, policy, firewall_rules=[reject, allow])
+    assert verdict() == 'reject'
+    api.update(RULES, reject, enabled=False)
+    assert verdict() == 'allow'
+    for port in range(71, 80):
+        api.update(RULES, allow, destination_port=port)
+    assert verdict() == 'deny'
+    api.update(POLICIES, policy, firewall_rules=[])
+    assert verdict() == 'deny'
+
+    # As if the push had been lost.
+    api.update(POLICIES, policy, firewall_rules=[allow])
+    api.settle(group)
+    change_unannounced(cloud, group, allow, 'destination_port_range_max = 80')
+    assert verdict() == 'allow'
+
+    change_unannounced(cloud, group, allow, "source_ip_address = '} accept'")
+    assert 'cannot enforce the rule' in api.settle(group, 'ERROR')
+    assert client.tries(server.address, 80) == 'deny'
+    change_unannounced(cloud, group, allow, 'source_ip_address = NULL')
+    assert verdict() == 'allow'
+
+
+def change_unannounced(cloud, group, rule, assignment):
+    cloud.sql(
+        f'UPDATE firewall_rules_v2 SET {assignment} WHERE id = :id', id=rule
+    )
+    cloud.sql('UPDATE midonet_firewall_clock SET revision = revision + 1')
+    cloud.sql(
+        'UPDATE midonet_firewall_revisions SET revision = '
+        '(SELECT revision FROM midonet_firewall_clock) WHERE group_id = :id',
+        id=group,
+    )
+
+
+def test_ipv6(api, new_site):
+    site = new_site(ipv6=True)
+    client, server = site.vms
+    rules = [
+        'allow icmp ip_version=6',
+        f'allow tcp 80 ip_version=6 source_ip_address={client.address6}',
+        'allow tcp 1:65535',
+    ]
+    group = guard(api, [site.ports[1], site.ports6[1]], rules)
+    site.run('ip -6 neighbour flush all')
+    support.eventually(lambda: client.pings6(server.address6))
+    assert [client.tries(server.address6, p) for p in (80, 22)] == [
+        'allow',
+        'deny',
+    ]
+    assert client.tries(server.address, 22) == 'allow'
+    policy = ingress_of(api, group)
+    api.remove(policy, api.rules_of(policy)[0])
+    api.settle(group)
+    assert not client.pings6(server.address6)
+
+
+@pytest.mark.parametrize('ha', [False, True], ids=['legacy', 'ha'])
+def test_rules_see_through_nat(api, new_site, ha):
+    public, _ = api.network('203.0.113.0/24', **{'router:external': True})
+    site = new_site(ha=ha, external_gateway_info={'network_id': public})
+    plain, exposed = site.vms
+    outsider = site.vm(public)
+    floating = api.create(
+        '/floatingips', floating_network_id=public, port_id=exposed.port['id']
+    )['floating_ip_address']
+    outsider.reaches(floating, 22)
+    guard(
+        api,
+        site.ports,
+        [
+            f'allow tcp 80 destination_ip_address={exposed.address}',
+            'reject tcp 443',
+        ],
+        [f'allow tcp 443 source_ip_address={plain.address}'],
+    )
+    verdicts = [outsider.tries(floating, port) for port in (80, 443, 22)]
+    assert verdicts == ['allow', 'reject', 'deny']
+    assert plain.reaches(outsider.address, 443)
+    assert plain.tries(outsider.address, 80) == 'deny'
+    assert exposed.tries(outsider.address, 443) == 'deny'
+
+
+def test_an_ha_failover_opens_nothing(api, new_site):
+    site = new_site(ha=True)
+    guard(api, [site.ports[1]], PROBED)
+    with networks.Probe(*site.vms) as probe:
+        site.fail_over()
+        probe.wait_for_traffic()
+
+
+def test_agent_kills_open_nothing(cloud, api, new_site):
+    site = new_site(size=3)
+    group = guard(api, site.ports[1:], PROBED)
+    node = site.node
+    agent = f'l3-agent@{node}'
+    chance = random.Random(1)
+    with networks.Probe(*site.vms) as probe:
+        for _ in range(KILLS):
+            cloud.sandbox.stop(agent, kill=True)
+            assert f'{node}/l3_agent.ini' not in networks.on_node(
+                cloud, node, 'ps axww'
+            )
+            cloud.sandbox.start(agent)
+            # Not a wait: it picks the moment of the next kill.
+            time.sleep(chance.uniform(0, 6))
+        api.insert(ingress_of(api, group), api.rule('deny tcp 22'))
+        api.settle(group)
+        probe.wait_for_traffic()
+    assert site.vms[0].tries(site.vms[2].address, 22) == 'deny'
+    print(f'{KILLS} kills; {probe.sent} denied packets, of which 0 passed')
+
+
+def test_a_move_opens_nothing(api, new_site):
+    site = new_site()
+    group = guard(api, [site.ports[1]], PROBED)
+    old = site.node
+    with networks.Probe(*site.vms) as probe:
+        site.move()
+        api.settle(group)
+        support.eventually(lambda: not site.is_on(old))
+        probe.wait_for_traffic()
+
+
+def test_a_rebuilt_namespace_waits_for_the_server(cloud, api, new_site):
+    site = new_site(size=3)
+    group = guard(api, site.ports[1:], PROBED)
+    node = site.node
+    agent = f'l3-agent@{node}'
+    table = 'midonet_firewall_revisions'
+    with (
+        networks.Probe(*site.vms) as probe,
+        futures.ThreadPoolExecutor() as pool,
+    ):
+        for service in 'rpc-server', agent:
+            cloud.sandbox.stop(service, kill=True)
+        networks.on_node(cloud, node, f'ip netns delete {site.namespace}')
+        # Once back, the server serves routers before it serves firewalls.
+        cloud.sql(f'RENAME TABLE {table} TO away')
+        try:
+            starting = pool.submit(cloud.sandbox.start, agent)
+            cloud.sandbox.start('rpc-server')
+            starting.result()
+            waiting = f'Router {site.router} waits for extension firewall'
+            support.eventually(lambda: waiting in cloud.log(agent), 120)
+            assert 'qr-' not in site.run('ip link', node)
+        finally:
+            cloud.sql(f'RENAME TABLE away TO {table}')
+        probe.wait_for_traffic()
+        api.settle(group)
+    support.eventually(
+        lambda: networks.health(cloud, node)['firewall']['state'] == 'ok'
+    )
+    cloud.excuse_logs()
+
+
+def test_a_table_changed_by_hand_is_restored(cloud, api, new_site):
+    site = new_site()
+    client, server = site.vms
+    guard(api, [site.ports[1]], ['allow tcp 80'])
+    node, table = site.node, 'table inet midonet_firewall'
+    cloud.sandbox.stop('rpc-server', kill=True)
+    try:
+        for damage in [
+            f'delete {table}',
+            f'flush {table}',
+            f'add {table} {{ flags dormant; }}',
+        ]:
+            site.run(f"nft '{damage}'", node)
+            support.eventually(
+                lambda: client.tries(server.address, 22) == 'deny'
+            )
+            client.reaches(server.address, 80)
+            assert client.tries(server.address, 22) == 'deny'
+    finally:
+        cloud.sandbox.start('rpc-server')
+
+
+def test_a_failed_apply_closes_the_ports_and_says_why(cloud, api, new_site):
+    site = new_site(size=3)
+    client, server, unguarded = site.vms
+    group = guard(api, [site.ports[1]], ['allow'])
+    node, nft = site.node, support.require_program('nft')
+    networks.on_node(cloud, node, f'mount --bind /bin/false {nft}')
+    try:
+        api.insert(ingress_of(api, group), api.rule('deny tcp 22'))
+        reason = api.settle(group, 'ERROR')
+        assert node in reason
+        assert 'nft failed: exit status 1' in reason
+        assert client.tries(server.address, 22) == 'deny'
+        assert client.tries(unguarded.address, 22) == 'allow'
+        support.eventually(
+            lambda: (
+                networks.health(cloud, node)['firewall']['state'] == 'failing'
+            )
+        )
+    finally:
+        networks.on_node(cloud, node, f'umount --lazy {nft}')
+    api.settle(group)
+    assert [client.tries(server.address, p) for p in (80, 22)] == [
+        'allow',
+        'deny',
+    ]

@@ -1,0 +1,300 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The firewall's API. The test plays the agents' part."""
+
+from concurrent import futures
+import datetime
+import json
+
+import pytest
+
+from midonet_ext.services.firewall.server import status
+from midonet_ext.services.firewall.server import store
+from midonet_ext.tests import clouds
+from midonet_ext.tests import firewalls
+from midonet_ext.tests import support
+from midonet_ext.tests.firewalls import GROUPS
+from midonet_ext.tests.firewalls import POLICIES
+from midonet_ext.tests.firewalls import RULES
+
+
+@pytest.fixture
+def api(cloud):
+    unlimited = dict.fromkeys(
+        ['firewall_group', 'firewall_policy', 'firewall_rule', 'router'], -1
+    )
+    cloud.call('PUT', '/quotas/admin', {'quota': unlimited})
+    return firewalls.Api(cloud)
+
+
+class Router:
+    def __init__(self, api, **body):
+        self.cloud = api.cloud
+        self.id = api.create('/routers', **body)['id']
+        self.network, (subnet,) = api.network('10.0.0.0/24')
+        self.port = api.attach(self.id, subnet)
+
+    def bind(self, host, extensions=('firewall',), **columns):
+        configurations = json.dumps({'extensions': extensions})
+        row = support.agent_row(host, configurations=configurations, **columns)
+        support.insert_agents(self.cloud.engine, [row])
+        self.cloud.sql(
+            'INSERT INTO routerl3agentbindings '
+            '(router_id, l3_agent_id, binding_index) VALUES (:r, :a, :n)',
+            r=self.id,
+            a=row['id'],
+            n=int(host[-1]),
+        )
+
+    def pull(self):
+        with self.cloud.engine.connect() as connection:
+            return store.router_firewall(connection, self.id).groups
+
+    def report(self, host, groups, error=None):
+        outcomes = {
+            g.id: {'revision': g.revision, 'error': error} for g in groups
+        }
+        with self.cloud.engine.begin() as connection:
+            return status.record(connection, host, {self.id: outcomes})
+
+
+@pytest.fixture
+def router(api):
+    return Router(api)
+
+
+def test_a_group_is_active_once_every_host_has_its_revision(api, router):
+    policy = api.policy()
+    group = api.group([router.port], policy)
+    assert api.status(group) == ('INACTIVE', 'No L3 agent runs its routers.')
+    router.bind('node1')
+    router.bind('node2')
+    first = router.pull()
+    assert api.status(group)[0] == 'PENDING_CREATE'
+    assert router.report('node1', first) == []
+    assert api.status(group)[0] == 'PENDING_UPDATE'
+    assert 'node2' in api.status(group)[1]
+    router.report('node2', first)
+    assert api.status(group) == ('ACTIVE', None)
+    active = api.cloud.call('GET', GROUPS, status='ACTIVE', fields='id')
+    assert active == {'firewall_groups': [{'id': group}]}
+
+    api.insert(policy, api.rule('allow'))
+    second = router.pull()
+    for host in 'node1', 'node2':
+        assert router.report(host, first) == [router.id]
+        assert api.status(group)[0] == 'PENDING_UPDATE'
+        router.report(host, second)
+    router.report('node1', first, error='late')
+    assert api.status(group) == ('ACTIVE', None)
+
+    router.report('node1', second, error='nft failed: \U0001f525' + 'x' * 999)
+    assert api.status(group)[0] == 'ERROR'
+    assert 'node1' in api.status(group)[1]
+    assert 'nft failed' in api.status(group)[1]
+
+
+@pytest.mark.parametrize(
+    ('agent', 'expected', 'reason'),
+    [
+        ({'extensions': []}, 'ERROR', 'lacks the firewall extension'),
+        (
+            {'heartbeat_timestamp': datetime.datetime(2020, 1, 1)},
+            'ERROR',
+            'is dead',
+        ),
+        ({'admin_state_up': False}, 'INACTIVE', 'No L3 agent'),
+    ],
+)
+def test_a_group_that_will_not_be_applied_settles(
+    api, router, agent, expected, reason
+):
+    group = api.group([router.port])
+    router.bind('node1', **agent)
+    assert reason in api.settle(group, expected)
+
+
+def test_every_edit_gives_a_new_revision_while_pending(api, router):
+    policy = api.policy('allow tcp 80')
+    (rule,) = api.rules_of(policy)
+    other = api.rule('deny udp 1:65535 source_ip_address=10.0.0.0/8')
+    group = api.group([router.port], egress=policy)
+    router.bind('node1')
+    web, rest = 'allow 4 tcp * * * 81:81', 'deny 4 udp 10.0.0.0/8 * * 1:65535'
+    revisions = [router.pull()[0].revision]
+    for edit, lines in [
+        (lambda: api.update(RULES, rule, destination_port=81), [web]),
+        (lambda: api.insert(policy, other), [rest, web]),
+        (
+            lambda: api.update(POLICIES, policy, firewall_rules=[rule, other]),
+            [web, rest],
+        ),
+        (lambda: api.update(RULES, rule, enabled=False), [rest]),
+        (lambda: api.update(GROUPS, group, admin_state_up=False), []),
+        (lambda: api.update(GROUPS, group, admin_state_up=True), [rest]),
+        (lambda: api.remove(policy, other), []),
+    ]:
+        edit()
+        (pulled,) = router.pull()
+        assert (pulled.egress, pulled.ingress) == (lines, [])
+        assert pulled.revision > revisions[-1]
+        revisions.append(pulled.revision)
+    assert api.update(GROUPS, group, ports=[])['status'] == 'INACTIVE'
+    api.cloud.call('DELETE', f'{GROUPS}/{group}')
+    assert router.pull() == []
+
+
+def test_a_shared_policy_moves_other_projects_groups(api, router):
+    rule = api.create(RULES, shared=True)['id']
+    policy = api.create(POLICIES, shared=True, firewall_rules=[rule])['id']
+    group = api.create(
+        GROUPS,
+        project_id='p',
+        ports=[router.port],
+        ingress_firewall_policy_id=policy,
+    )
+    (before,) = router.pull()
+    api.update(RULES, rule, action='allow')
+    assert router.pull()[0].revision > before.revision
+    path = f'{GROUPS}/{group["id"]}'
+    shown = api.cloud.request('GET', path, headers=clouds.MEMBER).json()
+    assert 'status_description' not in shown['firewall_group']
+
+
+def test_a_member_cannot_reach_another_projects_firewall(api, router):
+    policy, rule = api.policy('deny'), api.rule('allow')
+    group = api.group([router.port], policy)
+    (before,) = router.pull()
+    member = {'headers': clouds.MEMBER}
+    move = {'firewall_rule_id': rule}
+    for response in [
+        api.cloud.request('GET', f'{POLICIES}/{policy}', **member),
+        api.cloud.request(
+            'PUT', f'{POLICIES}/{policy}/insert_rule', move, **member
+        ),
+        api.request('PUT', f'{GROUPS}/{group}', {'ports': []}, **member),
+        api.request('POST', GROUPS, {'ports': [router.port]}, **member),
+    ]:
+        assert response.status_code == 404, response.text
+    assert router.pull()[0].revision == before.revision
+
+
+def test_an_unshared_rule_keeps_its_policy_unshared(api):
+    path = f'{POLICIES}/{api.policy("deny")}'
+    assert api.request('PUT', path, {'shared': True}).status_code == 409
+
+
+def positions(api, policy):
+    return api.cloud.sql(
+        'SELECT position, firewall_rule_id '
+        'FROM firewall_policy_rule_associations_v2 '
+        'WHERE firewall_policy_id = :policy ORDER BY position',
+        policy=policy,
+    )
+
+
+def test_rules_keep_their_order(api):
+    policy = api.policy('allow tcp 80', 'deny')
+    a, b = api.rules_of(policy)
+    c, d = api.rule('allow'), api.rule('reject')
+    api.update(POLICIES, policy, firewall_rules=[b, a], audited=True)
+    assert positions(api, policy) == [(1, b), (2, a)]
+
+    (foreign,) = api.rules_of(api.policy('deny'))
+    path = f'{POLICIES}/{policy}/insert_rule'
+    body = {'firewall_rule_id': c, 'insert_after': foreign}
+    assert api.cloud.request('PUT', path, body).status_code == 400
+    assert positions(api, policy) == [(1, b), (2, a)]
+
+    reply = api.insert(policy, c, insert_after=b)
+    assert (reply['firewall_rules'], reply['audited']) == ([b, c, a], False)
+    api.insert(policy, d, insert_before=a)
+    assert api.remove(policy, b)['firewall_rules'] == [c, d, a]
+    assert positions(api, policy) == [(1, c), (2, d), (3, a)]
+
+
+def test_concurrent_edits_all_succeed(api, router):
+    policy = api.policy()
+    api.group([router.port], policy)
+    rules = [api.rule(f'allow tcp {port}') for port in range(1, 11)]
+    with futures.ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda rule: api.insert(policy, rule), rules))
+    numbers, ids = zip(*positions(api, policy), strict=True)
+    assert (numbers, set(ids)) == (tuple(range(1, 11)), set(rules))
+
+
+def test_a_rule_keeps_its_ip_version(api):
+    rule = api.rule('allow icmp ip_version=6 source_ip_address=fd00::1')
+    updated = api.update(RULES, rule, source_ip_address='fd00::/64')
+    assert updated['ip_version'] == 6
+    body = {'source_ip_address': '10.0.0.1'}
+    assert api.request('PUT', f'{RULES}/{rule}', body).status_code == 400
+
+
+def test_what_cannot_be_enforced_gets_400(api, router):
+    def port(**body):
+        return api.create('/ports', network_id=router.network, **body)['id']
+
+    rule, group = api.rule('allow tcp 80'), api.group([])
+    before = api.show(RULES, rule)
+    for body in [
+        {'destination_port': '10000:1024'},
+        {'destination_port': '0:80'},
+        {'source_port': 0},
+        {'source_port': '80:'},
+        {'protocol': 'icmp', 'destination_port': 80},
+        {'protocol': 'gre'},
+        {'protocol': 'ipv6-icmp', 'destination_port': None},
+        {'source_ip_address': '10.0.0.1 accept'},
+        {'source_ip_address': 'fe80::1%eth0', 'ip_version': 6},
+        {'source_ip_address': ''},
+        {'source_ip_address': 5},
+        {'action': None},
+        {'description': '\U0001f525'},
+    ]:
+        body = {'protocol': 'tcp', **body}
+        for method, path in ('POST', RULES), ('PUT', f'{RULES}/{rule}'):
+            response = api.request(method, path, body)
+            assert response.status_code == 400, (body, response.text)
+    assert api.show(RULES, rule) == before
+
+    for port_id in [
+        port(),
+        port(device_owner='compute:nova', device_id='vm'),
+        port(device_owner='network:router_interface', device_id=router.id),
+        Router(api, distributed=True).port,
+    ]:
+        for method, path in ('POST', GROUPS), ('PUT', f'{GROUPS}/{group}'):
+            response = api.request(method, path, {'ports': [port_id]})
+            assert response.status_code == 400, response.text
+            assert port_id in response.text
+
+
+def test_a_malformed_move_gets_a_4xx(api):
+    policy, rule = api.policy(), api.rule('allow')
+    for action in 'insert_rule', 'remove_rule':
+        for body in [
+            None,
+            {},
+            {'firewall_rule_id': None},
+            {'firewall_rule_id': [rule]},
+            {'firewall_rule_id': support.new_id()},
+            {'firewall_rule_id': rule, 'insert_before': {'a': 1}},
+            {'firewall_rule_id': rule, 'insert_before': 'x'},
+        ]:
+            path = f'{POLICIES}/{policy}/{action}'
+            response = api.cloud.request('PUT', path, body)
+            assert response.status_code in (400, 404), (body, response.text)
+    assert api.rules_of(policy) == []
+
+
+def test_a_guarded_port_and_router_stay_guarded(api, router):
+    group = api.group([router.port])
+    second = api.request('POST', GROUPS, {'ports': [router.port]})
+    assert second.status_code == 409
+    api.update('/routers', router.id, admin_state_up=False)
+    response = api.request(
+        'PUT', f'/routers/{router.id}', {'distributed': True}
+    )
+    assert response.status_code == 400
+    assert group in response.text
+    assert not api.show('/routers', router.id)['distributed']
