@@ -82,12 +82,17 @@ def _in_process_agent(tmp_path_factory):
     privileged.default.set_client_mode(False)
 
 
+class Router(types.SimpleNamespace):
+    # The stock driver keeps routers in a set.
+    __hash__ = object.__hash__
+
+
 def new_router(stack):
     kernel = stack.enter_context(lab.running())
     # As in any Neutron router, NAT keeps connection tracking on.
     nat = 'iptables -t nat -A POSTROUTING -o qg-x -j MASQUERADE'
     kernel.run(*nat.split())
-    return types.SimpleNamespace(
+    return Router(
         kernel=kernel,
         ns_name=kernel.namespace,
         router={},
