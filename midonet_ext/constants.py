@@ -6,6 +6,8 @@ from typing import Final
 AGENT_TYPE: Final = 'Midonet agent'
 AGENT_BINARY: Final = 'midolman'
 
+SYNC_LEASE: Final = 'sync'
+
 PENDING: Final = 'PENDING'
 ACTIVE: Final = 'ACTIVE'
 ERROR: Final = 'ERROR'

@@ -4,6 +4,7 @@
 import logging
 
 from neutron_lib import exceptions
+from oslo_utils import uuidutils
 
 from midonet_ext._i18n import _
 
@@ -33,6 +34,24 @@ class TunnelAddressInUse(exceptions.Conflict):
 
 class UnsupportedAgentOperation(exceptions.BadRequest):
     message = _('%(operation)s is not supported for MidoNet agents.')
+
+
+class DeviceNotFound(exceptions.NotFound):
+    message = _('Agent %(agent_id)s has no device %(id)s.')
+
+
+class AgentDraining(exceptions.Conflict):
+    message = _('Agent %(id)s is drained, and takes no new work.')
+
+
+class InvalidRequest(exceptions.BadRequest):
+    message = '%(reason)s'
+
+
+def check_id(name: str, value: object) -> None:
+    if not (isinstance(value, str) and uuidutils.is_uuid_like(value)):
+        reason = _('%(name)s: %(value).64a is not a UUID.')
+        raise InvalidRequest(reason=reason % {'name': name, 'value': value})
 
 
 class ClusterUnavailable(exceptions.ServiceUnavailable):

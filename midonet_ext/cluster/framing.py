@@ -8,8 +8,8 @@ import uuid
 from google.protobuf import message
 from google.protobuf import proto
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import topology_pb2 as pb
+from midonet_ext.remote import errors
 
 # A snapshot of 10,000 hosts takes 240 kB.
 MAX_FRAME_SIZE = 16 * 1024 * 1024

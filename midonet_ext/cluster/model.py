@@ -8,8 +8,8 @@ import re
 import socket
 from typing import Any, TypedDict
 
-from midonet_ext.cluster import errors
 from midonet_ext.common import text
+from midonet_ext.remote import errors
 
 MAX_NAME_LENGTH = 255
 MAX_INTERFACES_SIZE = 1024 * 1024

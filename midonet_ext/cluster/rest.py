@@ -7,16 +7,17 @@ from typing import Self
 from midonetclient.neutron import host
 from midonetclient.neutron import tunnel_zone
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import transport
+from midonet_ext.remote import errors
+from midonet_ext.remote import http
 
 # It logs every call at INFO, and two of those log calls are malformed.
 logging.getLogger('midonetclient').setLevel(logging.WARNING)
 
 
 class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
-    def __init__(self, endpoint: transport.Endpoint) -> None:
+    def __init__(self, endpoint: http.Endpoint) -> None:
         super().__init__()
         self.base_uri = base = endpoint.uri
         self.client = transport.Transport(endpoint)
@@ -31,9 +32,9 @@ class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
 
 
 class RestClient:
-    """Every failure is a ClusterError."""
+    """Every failure is a RemoteError."""
 
-    def __init__(self, endpoint: transport.Endpoint) -> None:
+    def __init__(self, endpoint: http.Endpoint) -> None:
         self._api = _Api(endpoint)
 
     def __enter__(self) -> Self:

@@ -8,10 +8,10 @@ import socket
 import time
 import uuid
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import model
 from midonet_ext.cluster import topology_pb2 as pb
+from midonet_ext.remote import errors
 
 TIMEOUT = 5.0
 # Requests in flight. Their replies must fit the socket's buffers and the
@@ -26,7 +26,7 @@ HostChanges = dict[str, str | None]
 def connect(
     host: str, port: int, timeout: float = TIMEOUT
 ) -> Iterator['TopologyClient']:
-    """Open a new session. Every failure is a ClusterError.
+    """Open a new session. Every failure is a RemoteError.
 
     Sessions are never resumed: the server answers an expired one with an
     empty session, and does not say so.
@@ -72,7 +72,7 @@ class TopologyClient:
     def say_bye(self) -> None:
         """Spare the server from keeping the session for three minutes."""
         bye = pb.Request(bye=pb.Request.Bye(req_id=_new_id()))
-        with contextlib.suppress(errors.ClusterError):
+        with contextlib.suppress(errors.RemoteError):
             self._send([bye])
 
     def host_ids(self) -> set[str]:

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from midonet_ext import constants
 from midonet_ext._i18n import _
 from midonet_ext.conf import midonet
+from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
@@ -24,7 +25,7 @@ Result = upgradecheck.Result
 def check_options() -> Result:
     try:
         settings.load(cfg.CONF)
-    except settings.InvalidOption as error:
+    except sections.InvalidOption as error:
         return Result(Code.FAILURE, str(error))
     return Result(Code.SUCCESS, _('The [midonet] options are valid.'))
 

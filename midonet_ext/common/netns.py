@@ -10,6 +10,10 @@ _CLONE_NEWNET = 0x40000000
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
+def path(name: str) -> str:
+    return f'/run/netns/{os.path.basename(name)}'
+
+
 @contextlib.contextmanager
 def entered(path: str) -> Iterator[None]:
     """Move this thread, and the threads and programs that it starts."""

@@ -28,6 +28,12 @@ class ExpectedError(Exception):
     """Its message says it all, so it is logged with no traceback."""
 
 
+def explain(error: BaseException) -> str:
+    if isinstance(error, ExpectedError):
+        return str(error)
+    return f'{type(error).__name__}: {error}'
+
+
 class Health(NamedTuple):
     state: str
     last_error: str | None
@@ -73,6 +79,7 @@ class Runner:
         # The lanes whose last try failed.
         self._failing: set[Hashable] = set()
         self._last_error: str | None = None
+        self.errors = 0
 
     def submit(self, key: Hashable, call: Call) -> None:
         with self._lock:
@@ -173,8 +180,9 @@ class Runner:
         self, key: Hashable, call: Call, error: BaseException
     ) -> None:
         call.failures += 1
+        self.errors += 1
         expected = isinstance(error, ExpectedError)
-        cause = str(error) if expected else f'{type(error).__name__}: {error}'
+        cause = explain(error)
         self._last_error = text.one_line(f'{call.name} ({key}): {cause}', 500)
         log = LOG.debug if key in self._failing else LOG.error
         log(

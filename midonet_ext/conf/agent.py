@@ -5,6 +5,14 @@ from oslo_config import cfg
 
 from midonet_ext.conf import types
 
+_TIMEOUT = cfg.Opt(
+    'extension_timeout',
+    type=types.Seconds(min=1, max=3600),
+    default=30,
+    help='Seconds that the agent waits for one call of an extension. It then '
+    'goes on, and reports the extension as hung.',
+)
+
 OPTS = [
     cfg.Opt(
         'extension_drivers',
@@ -16,12 +24,25 @@ OPTS = [
         'such as firewall, port_forwarding, fip_qos and vpnaas. Those in '
         '[agent] extensions follow.',
     ),
+    _TIMEOUT,
+]
+
+SERVICE_OPTS = [
     cfg.Opt(
-        'extension_timeout',
-        type=types.Seconds(min=1, max=3600),
-        default=30,
-        help='Seconds that the agent waits for one call of an extension. '
-        'It then goes on, and reports the extension as hung.',
+        'extension_drivers',
+        type=types.Names(),
+        default=[],
+        deprecated_group='agent',
+        help='Drivers to load, such as haproxy and f5. With none, the load '
+        'balancer agent loads haproxy.',
+    ),
+    _TIMEOUT,
+    cfg.Opt(
+        'survey_interval',
+        type=types.Seconds(min=0.1, max=3600),
+        default=5,
+        help='Seconds between two looks at each device, which bring health '
+        'and statistics, and find what has crashed.',
     ),
 ]
 

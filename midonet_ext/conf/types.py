@@ -40,6 +40,11 @@ class Port(types.Port):
         return _required(super().__call__(_bare(value)))
 
 
+class Count(types.Integer):
+    def __call__(self, value: Any) -> Any:
+        return _required(super().__call__(_bare(value)))
+
+
 class Seconds(types.Float):
     def __call__(self, value: Any) -> float:
         seconds = float(_required(super().__call__(_bare(value))))

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 from neutron.api import extensions
-from neutron.api.v2 import base
 from neutron_lib.api import extensions as api_extensions
 from neutron_lib.plugins import directory
 
 from midonet_ext.extensions import _agent_membership as definition
+from midonet_ext.extensions import _routes
 
 
 # Neutron derives this name from the file's.
@@ -13,14 +13,6 @@ class Agent_membership(api_extensions.APIExtensionDescriptor):
 
     @classmethod
     def get_resources(cls) -> list[extensions.ResourceExtension]:
-        name = definition.COLLECTION_NAME
-        controller = base.create_resource(
-            name,
-            definition.RESOURCE_NAME,
-            directory.get_plugin(),
-            definition.RESOURCE_ATTRIBUTE_MAP[name],
-            allow_bulk=True,
-            allow_pagination=True,
-            allow_sorting=True,
-        )
-        return [extensions.ResourceExtension(name, controller)]
+        name, plugin = definition.COLLECTION_NAME, directory.get_plugin()
+        attributes = definition.RESOURCE_ATTRIBUTE_MAP[name]
+        return [_routes.collection(name, plugin, attributes, allow_bulk=True)]

@@ -1,33 +1,32 @@
 # SPDX-License-Identifier: Apache-2.0
 from neutron_lib.policy import rules
-from oslo_policy import policy
 
-_COLLECTION = '/agent_memberships'
-_RESOURCE = '/agent_memberships/{id}'
+from midonet_ext.policies import base
 
 RULES = [
-    policy.DocumentedRuleDefault(
-        name='create_agent_membership',
-        check_str=rules.ADMIN,
-        scope_types=['project'],
-        description='Admit a MidoNet agent to the overlay',
-        operations=[{'method': 'POST', 'path': _COLLECTION}],
+    base.rule(
+        'create_agent_membership',
+        rules.ADMIN,
+        'Admit a MidoNet agent to the overlay',
+        'POST /agent_memberships',
     ),
-    policy.DocumentedRuleDefault(
-        name='get_agent_membership',
-        check_str=rules.ADMIN,
-        scope_types=['project'],
-        description='List and show agent memberships',
-        operations=[
-            {'method': 'GET', 'path': _COLLECTION},
-            {'method': 'GET', 'path': _RESOURCE},
-        ],
+    base.rule(
+        'get_agent_membership',
+        rules.ADMIN,
+        'List and show agent memberships',
+        'GET /agent_memberships',
+        'GET /agent_memberships/{id}',
     ),
-    policy.DocumentedRuleDefault(
-        name='delete_agent_membership',
-        check_str=rules.ADMIN,
-        scope_types=['project'],
-        description='Remove a MidoNet agent from the overlay',
-        operations=[{'method': 'DELETE', 'path': _RESOURCE}],
+    base.rule(
+        'delete_agent_membership',
+        rules.ADMIN,
+        'Remove a MidoNet agent from the overlay',
+        'DELETE /agent_memberships/{id}',
+    ),
+    base.rule(
+        'get_agent_finding',
+        rules.ADMIN,
+        "List the audit's findings",
+        'GET /agent_findings',
     ),
 ]

@@ -5,8 +5,9 @@ from typing import Any
 
 from oslo_config import cfg
 
+from midonet_ext import constants
 from midonet_ext.conf import settings
-from midonet_ext.sync import worker
+from midonet_ext.db import worker
 
 
 class SyncMixin:
@@ -25,7 +26,9 @@ class SyncMixin:
     def __init__(self) -> None:
         self.midonet_settings = settings.load(cfg.CONF)
         super().__init__()
-        self._sync_worker = worker.SyncWorker(self.midonet_settings)
+        self._sync_worker = worker.LeasedWorker(
+            constants.SYNC_LEASE, own_process=True
+        )
 
     def get_workers(self) -> list[Any]:
         plugin: Any = super()

@@ -11,6 +11,7 @@ from neutron_lib import context as n_context
 
 from midonet_ext.agent import extension
 from midonet_ext.agent.l3 import extension as l3_extension
+from midonet_ext.common import rpc as common_rpc
 from midonet_ext.common import runner
 from midonet_ext.common import schedule
 from midonet_ext.privileged import nftables
@@ -30,6 +31,8 @@ class FirewallExtension(l3_extension.L3AgentExtension):
     fails_closed = True
 
     def initialize(self, connection: Any, driver_type: str) -> None:
+        self.counters = {'applies': 0, 'apply_seconds': 0}
+        self._counting = threading.Lock()
         self._server = rpc.ServerApi()
         self._firewalls: dict[str, node_router.RouterFirewall] = {}
         # Each router's ports when it was last cleared for wiring.
@@ -46,7 +49,9 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         router_id = router.router_id
         known = self._firewalls.get(router_id)
         if known is None or known.router is not router:
-            self._firewalls[router_id] = node_router.RouterFirewall(router)
+            self._firewalls[router_id] = node_router.RouterFirewall(
+                router, self._count_apply
+            )
             self._cleared.pop(router_id, None)
         ports = {
             p['id'] for p in router.router.get(constants.INTERFACE_KEY, ())
@@ -101,7 +106,7 @@ class FirewallExtension(l3_extension.L3AgentExtension):
     def synchronize(self, context: n_context.Context) -> None:
         if self._reports.due or self._outcomes() != self._reported:
             with self._reports.run():
-                if outdated := self._report(context):
+                if outdated := self._report():
                     self._catch_up(context, outdated)
 
     def _catch_up(
@@ -112,11 +117,11 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         for router_id in router_ids:
             try:
                 self._refresh(context, router_id)
-            except rpc.ServerUnavailable:
+            except common_rpc.NoAnswer:
                 raise
             except Exception as error:
                 failure = error
-        self._report(context)
+        self._report()
         if failure:
             raise failure
 
@@ -124,12 +129,18 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         if firewall := self._firewalls.get(router_id):
             firewall.refresh(lambda: self._server.groups(context, router_id))
 
-    def _report(self, context: n_context.Context) -> list[str]:
+    def _report(self) -> list[str]:
         with self._reporting:
             outcomes = self._outcomes()
-            outdated = self._server.report(context, outcomes)
+            outdated = self._server.report(outcomes)
             self._reported = outcomes
         return outdated
+
+    def _count_apply(self, seconds: float) -> None:
+        with self._counting:
+            total = round(self.counters['apply_seconds'] + seconds, 4)
+            count = self.counters['applies'] + 1
+            self.counters = {'applies': count, 'apply_seconds': total}
 
     def _outcomes(self) -> rpc.Report:
         return {

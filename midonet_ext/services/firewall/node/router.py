@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Sequence
 import threading
+import time
 from typing import Any
 
 from neutron.agent.l3 import router_info
@@ -18,8 +19,13 @@ _LOCKDOWN_TAG = 'midonet-firewall-lockdown'
 
 
 class RouterFirewall:
-    def __init__(self, router: router_info.RouterInfo) -> None:
+    def __init__(
+        self,
+        router: router_info.RouterInfo,
+        on_apply: Callable[[float], object] = lambda seconds: None,
+    ) -> None:
         self.router = router
+        self._on_apply = on_apply
         # Each group's outcome; None until the server has been heard.
         self.outcomes: dict[str, rpc.Outcome] | None = None
         self.error: str | None = None
@@ -53,6 +59,7 @@ class RouterFirewall:
                 self._enforce()
 
     def _enforce(self) -> None:
+        started_at = time.monotonic()
         wanted: dict[str, compiler.Port] = {}
         errors = {}
         for group in self._groups:
@@ -61,6 +68,8 @@ class RouterFirewall:
             wanted |= dict.fromkeys(devices, port)
 
         failure = self._load(wanted)
+        if wanted:
+            self._on_apply(time.monotonic() - started_at)
         try:
             self._lock_down(set(wanted) if failure else set())
         except Exception:

@@ -5,10 +5,10 @@ from typing import Any
 
 from neutron.api.rpc.callbacks.producer import registry
 from neutron_lib import context as n_context
-from neutron_lib import rpc as n_rpc
 from neutron_lib.db import api as db_api
 import oslo_messaging
 
+from midonet_ext.common import rpc as common_rpc
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.server import status
@@ -31,9 +31,7 @@ def provide_firewalls() -> None:
 
 
 def listen() -> Any:
-    connection = n_rpc.Connection()
-    connection.create_consumer(rpc.TOPIC, [Endpoint()], fanout=False)
-    return connection.consume_in_threads()
+    return common_rpc.listen(rpc.TOPIC, Endpoint())
 
 
 def _pull(

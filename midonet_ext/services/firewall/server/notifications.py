@@ -13,7 +13,7 @@ from oslo_config import cfg
 from midonet_ext.common import plugins
 from midonet_ext.common import runner
 from midonet_ext.conf import fwaas as fwaas_conf
-from midonet_ext.conf import settings
+from midonet_ext.conf import sections
 from midonet_ext.services.firewall import objects
 
 NAMESPACE = 'midonet_ext.firewall.notification_drivers'
@@ -45,8 +45,8 @@ class NotificationDriverManager:
         try:
             entries = plugins.StrictManager(NAMESPACE, names)
         except plugins.CannotLoad as error:
-            raise settings.InvalidOption(
-                'notification_drivers', str(error), fwaas_conf.GROUP
+            raise sections.InvalidOption(
+                fwaas_conf.GROUP, 'notification_drivers', str(error)
             ) from None
         self._drivers = [
             (entry.plugin(), runner.Runner(f'Driver {entry.name}', deadline=0))

@@ -23,6 +23,7 @@ import sqlalchemy as sa
 
 from midonet_ext import extensions
 from midonet_ext.extensions import _fwaas_status_description as status_api
+from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall.server import checks
 from midonet_ext.services.firewall.server import database
 from midonet_ext.services.firewall.server import endpoint
@@ -67,6 +68,8 @@ class _Edit:
 @registry.has_registry_receivers
 class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
     supported_extension_aliases = [firewall_v2.ALIAS, status_api.ALIAS]
+    # What midonet_router requires of a guarded router's agent.
+    l3_agent_extension = objects.EXTENSION_NAME
 
     def __init__(self) -> None:
         # Past the stock constructor, which only looks for a service_provider.

@@ -11,7 +11,7 @@ import json
 import re
 from typing import Any
 
-from midonet_ext.cluster import errors
+from midonet_ext.remote import errors
 
 # A host with 5,000 interfaces takes 2 MB.
 MAX_VALUE_SIZE = 16 * 1024 * 1024

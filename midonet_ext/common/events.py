@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Emit oslo notifications, in the background: a dead broker delays nothing."""
+
+from collections.abc import Callable, Sequence
+import functools
+from typing import Any, Final, NamedTuple
+
+from neutron_lib import context as n_context
+from neutron_lib import rpc as n_rpc
+
+from midonet_ext.common import runner
+
+AGENT_DOWN: Final = 'midonet_agent.down'
+AGENT_UP: Final = 'midonet_agent.up'
+MEMBERSHIP_STATUS: Final = 'agent_membership.status'
+
+
+class Event(NamedTuple):
+    type: str
+    payload: dict[str, Any]
+
+
+Emit = Callable[[Sequence[Event]], None]
+
+
+def discard(events: Sequence[Event]) -> None:
+    pass
+
+
+class Emitter:
+    def __init__(self) -> None:
+        self._runner = runner.Runner('Notifications', deadline=0)
+
+    def __call__(self, events: Sequence[Event]) -> None:
+        if events:
+            send = functools.partial(_send, list(events))
+            self._runner.submit('events', runner.Call('send', send))
+
+
+def _send(events: Sequence[Event]) -> None:
+    notifier = n_rpc.get_notifier('network')
+    context = n_context.get_admin_context_without_session()
+    for event in events:
+        notifier.info(context, event.type, event.payload)

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Read a section's options at start-up, and name the one that is wrong."""
+
+from collections.abc import Collection, Iterator, Sequence
+import difflib
+import glob
+import os
+import ssl
+from typing import Any
+import urllib.parse
+
+from oslo_config import cfg
+from oslo_config import types
+from oslo_log import log as logging
+
+LOG = logging.getLogger(__name__)
+
+
+class InvalidOption(RuntimeError):
+    """Neutron's servers print a RuntimeError as one line, and exit."""
+
+    def __init__(self, group: str, name: str, problem: str) -> None:
+        super().__init__(f'[{group}] {name}: {problem}')
+
+
+def read(
+    conf: cfg.ConfigOpts,
+    group: str,
+    opts: Sequence[cfg.Opt],
+    required: Collection[str] = (),
+) -> dict[str, Any]:
+    """Return the values of a section that holds no other options."""
+    _check_files(conf, group, opts)
+    conf.register_opts(opts, group)
+    values = {opt.dest: _value(conf, group, opt) for opt in opts}
+    for name in required:
+        if not values[name]:
+            raise InvalidOption(group, name, 'a value is required')
+    return values
+
+
+def check_url(group: str, name: str, url: str, form: str) -> None:
+    try:
+        parts = urllib.parse.urlsplit(url)
+        valid = (
+            parts.scheme in ('http', 'https')
+            and parts.hostname
+            and parts.port != 0
+            and not (parts.query or parts.fragment or ' ' in url)
+        )
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InvalidOption(group, name, f'expected {form}')
+    if '@' in parts.netloc:
+        raise InvalidOption(
+            group, name, 'put the credentials in username and password'
+        )
+
+
+def check_ca_file(group: str, path: str | None) -> None:
+    try:
+        if path:
+            ssl.create_default_context(cafile=path)
+    except OSError as error:
+        raise InvalidOption(
+            group, 'ca_file', f'cannot load {path}: {error.strerror}'
+        ) from None
+
+
+def _value(conf: cfg.ConfigOpts, group: str, opt: cfg.Opt) -> Any:
+    try:
+        return conf[group][opt.dest]
+    except (cfg.Error, ValueError) as error:
+        if not opt.secret:
+            raise InvalidOption(group, opt.dest, str(error)) from None
+    # The library's message would quote a part of the secret.
+    raise InvalidOption(group, opt.dest, 'write each $ in it as $$')
+
+
+def _check_files(
+    conf: cfg.ConfigOpts, group: str, opts: Sequence[cfg.Opt]
+) -> None:
+    """Catch the slips that oslo.config would pass over in silence."""
+    known = [opt.dest for opt in opts]
+    lists = {o.dest for o in opts if isinstance(o.type, types.List)}
+    for path, name, values in _assignments(conf, group):
+        # In a list, a line with "=" is a slip too.
+        slip = '=' if name in lists else ''
+        if any('\n' in v and slip in v.partition('\n')[2] for v in values):
+            raise InvalidOption(
+                group,
+                name,
+                f'the line after it in {path} starts with a space, which '
+                'makes it a part of this value',
+            )
+        if name in known:
+            continue
+        if meant := difflib.get_close_matches(name.lower(), known, 1, 0.8):
+            raise InvalidOption(
+                group,
+                name,
+                f'unknown option in {path}; did you mean {meant[0]}?',
+            )
+        LOG.warning('Ignoring unknown option [%s] %s in %s', group, name, path)
+
+
+def _assignments(
+    conf: cfg.ConfigOpts, group: str
+) -> Iterator[tuple[str, str, list[str]]]:
+    paths = list(getattr(conf, 'config_file', None) or ())
+    for directory in getattr(conf, 'config_dirs', ()):
+        paths += sorted(glob.glob(os.path.join(directory, '*.conf')))
+    for path in map(os.path.expanduser, paths):
+        if not os.path.isfile(path):
+            continue
+        sections: dict[str, dict[str, list[str]]] = {}
+        cfg.ConfigParser(path, sections).parse()
+        for section, options in sections.items():
+            if section.lower() == group:
+                for name, values in options.items():
+                    yield path, name, values
