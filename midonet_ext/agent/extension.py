@@ -17,6 +17,8 @@ class AgentExtension(extension.AgentExtension):
     """Any method may be called again after it raised, and from any thread."""
 
     agent_api: Any
+    # A few totals of its own, which the agent's reports then carry.
+    counters: dict[str, float]
 
     def consume_api(self, agent_api: Any) -> None:
         self.agent_api = agent_api

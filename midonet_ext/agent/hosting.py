@@ -36,15 +36,21 @@ class HostedExtension:
 
     def call(self, method: str, *args: Any, **policy: Any) -> runner.Call:
         """Describe a call of one of its methods, for its runner."""
-        run = functools.partial(self._invoke, method, args)
+        run = functools.partial(self.invoke, method, *args)
         return runner.Call(method, run, **policy)
+
+    def counters(self) -> dict[str, float]:
+        own = getattr(self._instance, 'counters', None)
+        counted = dict(own) if isinstance(own, dict) else {}
+        return {**counted, 'errors': self.runner.errors}
 
     def stop(self) -> None:
         self.runner.clear()
         if self._obstacle is None and hasattr(self.plugin, 'stop'):
             self.runner.run(_LIFE, self.call('stop', attempts=1))
 
-    def _invoke(self, method: str, args: tuple[Any, ...]) -> None:
+    def invoke(self, method: str, *args: Any) -> Any:
+        """Call a method now. Only do so inside a call on its runner."""
         if self._obstacle is not None:
             raise runner.ExpectedError(f'not initialized: {self._obstacle}')
-        getattr(self._instance, method)(*args)
+        return getattr(self._instance, method)(*args)

@@ -70,6 +70,13 @@ class AgentExtensionManager(plugins.StrictManager):
             report[hosted.name] = {'state': state, 'last_error': error}
         return report
 
+    def report(self) -> dict[str, Any]:
+        """Return its share of the agent's ``configurations``."""
+        return {
+            'extension_health': self.health(),
+            'extension_counters': {h.name: h.counters() for h in self.hosted},
+        }
+
     def resource_versions(self) -> dict[str, str]:
         versions = resources.LOCAL_RESOURCE_VERSIONS
         return {name: versions[name] for name in self._handlers}

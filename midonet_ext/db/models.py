@@ -164,6 +164,18 @@ class DataState(model_base.BASEV2):
     readonly: orm.Mapped[bool] = orm.mapped_column(default=False)
 
 
+class Finding(model_base.BASEV2):
+    """What the last audit found. Its id is a digest of the rest."""
+
+    __tablename__ = 'midonet_audit_findings'
+
+    id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    kind: orm.Mapped[str] = orm.mapped_column(_ID)
+    agent_id: orm.Mapped[str | None] = orm.mapped_column(_ID, index=True)
+    host: orm.Mapped[str | None] = orm.mapped_column(_NAME)
+    detail: orm.Mapped[str] = orm.mapped_column(_NAME)
+
+
 class FirewallClock(model_base.BASEV2):
     """One row, which every edit advances first. So edits take turns."""
 

@@ -32,16 +32,21 @@ class RouterNotPrepared(Exception):
 
 @registry.has_registry_receivers
 class L3Agent(agent.L3NATAgentWithStateReport):
+    always_loaded: tuple[str, ...] = ()
+
     def __init__(self, host: str, conf: cfg.ConfigOpts | None = None) -> None:
         super().__init__(host, conf)
         # Here, before the fork: a child that exits is started again.
         try:
-            self.l3_ext_manager = manager.L3AgentExtensionManager(self.conf)
+            self.l3_ext_manager = manager.L3AgentExtensionManager(
+                self.conf, self.always_loaded
+            )
         except plugins.CannotLoad as error:
             sys.exit(f'ERROR: extension_drivers: {error}')
         except cfg.Error as error:
             sys.exit(f'ERROR: {error}')
-        self._prepared: set[str] = set()
+        # Whether each router that has been prepared here is wired.
+        self._wired: dict[str, bool] = {}
         self._retries: dict[str, threading.Timer] = {}
 
     def init_extension_manager(self, connection: Any) -> None:
@@ -56,9 +61,13 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         self.l3_ext_manager.stop()
         super().stop()
 
+    def is_wired(self, context: Any, router_id: str) -> bool | None:
+        """The server asks during a move. None means that it is not here."""
+        return self._wired.get(router_id)
+
     def _report_state(self) -> None:
         state, extensions = self.agent_state, self.l3_ext_manager
-        state['configurations']['extension_health'] = extensions.health()
+        state['configurations'].update(extensions.report())
         # The server keeps them, and tells all its peers each time.
         if state.get('start_flag'):
             state['resource_versions'] = extensions.resource_versions()
@@ -73,7 +82,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         self, resource: str, event: str, trigger: object, payload: Any
     ) -> None:
         router = payload.latest_state
-        self._prepared.add(router.router_id)
+        self._wired.setdefault(router.router_id, False)
         ip_lib.IPWrapper().ensure_namespace(router.ns_name)
         if names := self.l3_ext_manager.prepare_router(self.context, router):
             raise RouterNotPrepared(', '.join(names))
@@ -87,6 +96,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             if not isinstance(cause, RouterNotPrepared):
                 raise
         else:
+            self._wired[router_id] = True
             self._cancel_retry(router_id)
             return
         if router_id not in self._retries:
@@ -95,10 +105,11 @@ class L3Agent(agent.L3NATAgentWithStateReport):
 
     def _safe_router_removed(self, router_id: str) -> Any:
         self._cancel_retry(router_id)
-        if router_id in self._prepared and router_id not in self.router_info:
+        if router_id in self._wired and router_id not in self.router_info:
             self.l3_ext_manager.abandon_router(self.context, router_id)
-        self._prepared.discard(router_id)
-        return super()._safe_router_removed(router_id)
+        if is_removed := super()._safe_router_removed(router_id):
+            self._wired.pop(router_id, None)
+        return is_removed
 
     def _retry_later(self, router_id: str, delay: float) -> None:
         """Neutron's own retries come at once, and end after five."""
@@ -115,3 +126,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
     def _cancel_retry(self, router_id: str) -> None:
         if timer := self._retries.pop(router_id, None):
             timer.cancel()
+
+
+class VpnL3Agent(L3Agent):
+    always_loaded = ('vpnaas',)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Tell the L3 agent's extensions what happens to its routers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from neutron.agent.l3 import l3_agent_extensions_manager as stock
@@ -25,14 +26,16 @@ _BEFORE_DELETE = {_PREPARE, _ADD, _UPDATE, _HA_STATE}
 class L3AgentExtensionManager(manager.AgentExtensionManager):
     """It stands in for Neutron's manager, and loads the same entry points."""
 
-    def __init__(self, conf: cfg.ConfigOpts) -> None:
+    def __init__(
+        self, conf: cfg.ConfigOpts, always_loaded: Iterable[str] = ()
+    ) -> None:
         conf.register_opts(agent_conf.OPTS)
         stock.register_opts(conf)
         also = types.Names()(','.join(conf.agent.extensions))
         super().__init__(
             stock.L3_AGENT_EXT_MANAGER_NAMESPACE,
             l3_extension.L3AgentExtension,
-            [*conf.extension_drivers, *also],
+            [*conf.extension_drivers, *also, *always_loaded],
             conf.extension_timeout,
         )
         self._ours = [

@@ -8,6 +8,7 @@ from neutron.db.migration import autogen
 from neutron.db.migration import connection
 from neutron_lib.db import model_base
 
+from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db import models
 
 VERSION_TABLE = 'alembic_version_midonet_ext'

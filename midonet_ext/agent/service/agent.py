@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: Apache-2.0
+"""An agent that runs a service's resources, whatever the service."""
+
+import sys
+import threading
+import time
+from typing import Any, ClassVar
+
+from neutron.agent import rpc as agent_rpc
+from neutron.common import config as common_config
+from neutron.conf.agent import common as agent_config
+from neutron_lib import context as n_context
+from neutron_lib import rpc as n_rpc
+from neutron_lib.agent import constants as agent_constants
+from neutron_lib.agent import topics
+from oslo_config import cfg
+from oslo_log import log as logging
+import oslo_messaging
+from oslo_service import service
+
+from midonet_ext.agent import manager
+from midonet_ext.agent.service import converger
+from midonet_ext.agent.service import driver
+from midonet_ext.common import plugins
+from midonet_ext.common import repeating
+from midonet_ext.common import rpc
+from midonet_ext.common import service_protocol as protocol
+from midonet_ext.conf import agent as agent_conf
+from midonet_ext.conf import sections
+
+LOG = logging.getLogger(__name__)
+
+# A lost wake-up is made good within this many seconds.
+_SYNC_INTERVAL = 10
+_FETCH_SIZE = 50
+
+
+class _Endpoint:
+    target = oslo_messaging.Target(version=protocol.VERSION)
+
+    def __init__(self, news: threading.Event) -> None:
+        self._news = news
+
+    def wake(self, context: n_context.Context) -> None:
+        self._news.set()
+
+
+class ServiceAgent(n_rpc.Service):
+    """Making one only checks the options; ``start`` follows the fork."""
+
+    kind: ClassVar[protocol.Kind]
+    driver_namespace: ClassVar[str]
+    default_drivers: ClassVar[list[str]]
+
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self.conf = conf
+        self._news = threading.Event()
+        self._stopping = threading.Event()
+        self._is_new = True
+        super().__init__(
+            conf.host, self.kind.agent_topic, _Endpoint(self._news)
+        )
+        self.drivers = manager.AgentExtensionManager(
+            self.driver_namespace,
+            driver.ServiceDriver,
+            conf.extension_drivers or self.default_drivers,
+            conf.extension_timeout,
+        )
+        self._devices: dict[str, converger.DeviceConverger] = {}
+        for hosted in self.drivers.hosted:
+            for device in hosted.plugin.devices(conf):
+                if device.name in self._devices:
+                    raise plugins.CannotLoad(
+                        f'two devices are called {device.name}'
+                    )
+                self._devices[device.name] = converger.DeviceConverger(
+                    hosted, device, conf.survey_interval, self._news.set
+                )
+
+    @classmethod
+    def main(cls) -> None:
+        conf = cfg.CONF
+        common_config.register_common_config_options()
+        agent_config.register_agent_state_opts_helper(conf)
+        agent_config.register_availability_zone_opts_helper(conf)
+        agent_config.register_interface_driver_opts_helper(conf)
+        agent_config.register_root_helper(conf)
+        conf.register_opts(agent_conf.SERVICE_OPTS)
+        try:
+            common_config.init(sys.argv[1:])
+            agent_config.setup_logging()
+            agent_config.setup_privsep()
+            agent = cls(conf)
+        except plugins.CannotLoad as error:
+            sys.exit(f'ERROR: extension_drivers: {error}')
+        except (cfg.Error, sections.InvalidOption) as error:
+            sys.exit(f'ERROR: {error}')
+        service.launch(conf, agent, restart_method='mutate').wait()
+
+    def configurations(self) -> dict[str, Any]:
+        reports = [device.report() for device in self._devices.values()]
+        return {
+            'device_drivers': [hosted.name for hosted in self.drivers.hosted],
+            'capacity': sum(report['capacity'] for report in reports),
+            'load': sum(report['load'] for report in reports),
+            'instances': sum(len(report['resources']) for report in reports),
+            **self.drivers.report(),
+        }
+
+    def start(self) -> None:
+        super().start()
+        self._server = rpc.ServerClient(
+            f"the server's {self.kind.resource} service",
+            self.kind.server_topic,
+            protocol.VERSION,
+        )
+        self._heartbeats = agent_rpc.PluginReportStateAPI(topics.REPORTS)
+        self._repeat('report its state', self._beat)
+        self.drivers.initialize(self.conn, self.kind.resource, self._server)
+        self._repeat('sync with the server', self._sync)
+        for name, device in self._devices.items():
+            self._repeat(f'manage {name}', device.step)
+        LOG.info('%s started', self.kind.agent_type)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.drivers.stop()
+        super().stop()
+
+    def _repeat(self, job: str, step: repeating.Step) -> None:
+        repeating.start('The agent', job, step, self._stopping)
+
+    def _beat(self) -> float:
+        state = {
+            'agent_type': self.kind.agent_type,
+            'binary': self.kind.binary,
+            'host': self.host,
+            'topic': self.topic,
+            'availability_zone': self.conf.AGENT.availability_zone,
+            'configurations': self.configurations(),
+            'start_flag': self._is_new,
+        }
+        context = n_context.get_admin_context_without_session()
+        with rpc.asking('the server'):
+            status = self._heartbeats.report_state(context, state, True)
+        self._is_new = False
+        if status != agent_constants.AGENT_ALIVE:
+            self._news.set()
+        return float(self.conf.AGENT.report_interval)
+
+    def _sync(self) -> float:
+        self._news.wait(_SYNC_INTERVAL)
+        self._news.clear()
+        started_at = time.monotonic()
+        report = {name: d.report() for name, d in self._devices.items()}
+        assignments = self._server.call('sync', report=report) or {}
+        for name, assignment in assignments.items():
+            device = self._devices[name]
+            outdated = device.assign(report[name]['resources'], assignment)
+            for start in range(0, len(outdated), _FETCH_SIZE):
+                ids = outdated[start : start + _FETCH_SIZE]
+                device.accept(self._server.call('fetch', ids=ids))
+            if details := device.unsent_details():
+                self._server.call('observe', seen=details)
+                device.mark_sent(details)
+        # Rest as long as it took, so that a burst of news makes few calls.
+        return time.monotonic() - started_at

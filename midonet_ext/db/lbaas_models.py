@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The load balancers' tables."""
+
+from neutron_lib.db import model_base
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+from midonet_ext.db import scheduler_models
+
+_ID = sa.String(36)
+_WORD = sa.String(32)
+_ADDRESS = sa.String(64)
+_TEXT = sa.String(255)
+
+
+def _pool(ondelete: str | None = 'CASCADE') -> sa.ForeignKey:
+    return sa.ForeignKey('midonet_lb_pools.id', ondelete=ondelete)
+
+
+class Resource(model_base.HasProject):
+    id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    admin_state_up: orm.Mapped[bool]
+
+
+class Part:
+    """Its status follows from when, in its pool's revisions, it changed."""
+
+    created: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    changed: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+
+
+class Pool(model_base.BASEV2, Resource):
+    __tablename__ = 'midonet_lb_pools'
+
+    id: orm.Mapped[str] = orm.mapped_column(
+        _ID,
+        sa.ForeignKey(scheduler_models.Binding.resource_id),
+        primary_key=True,
+    )
+    name: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    description: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    subnet_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, sa.ForeignKey('subnets.id')
+    )
+    protocol: orm.Mapped[str] = orm.mapped_column(_WORD)
+    lb_method: orm.Mapped[str] = orm.mapped_column(_WORD)
+
+    vip: orm.Mapped['Vip | None'] = orm.relationship(
+        lambda: Vip, viewonly=True, uselist=False
+    )
+    members: orm.Mapped[list['Member']] = orm.relationship(
+        lambda: Member, viewonly=True, order_by=lambda: Member.id
+    )
+    links: orm.Mapped[list['MonitorLink']] = orm.relationship(
+        lambda: MonitorLink,
+        viewonly=True,
+        order_by=lambda: MonitorLink.monitor_id,
+    )
+
+
+class Vip(model_base.BASEV2, Resource, Part):
+    __tablename__ = 'midonet_lb_vips'
+
+    name: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    description: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    pool_id: orm.Mapped[str] = orm.mapped_column(_ID, _pool(None), unique=True)
+    subnet_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, sa.ForeignKey('subnets.id')
+    )
+    port_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, sa.ForeignKey('ports.id')
+    )
+    address: orm.Mapped[str] = orm.mapped_column(_ADDRESS)
+    protocol: orm.Mapped[str] = orm.mapped_column(_WORD)
+    protocol_port: orm.Mapped[int]
+    connection_limit: orm.Mapped[int]
+    persistence: orm.Mapped[str | None] = orm.mapped_column(_WORD)
+    cookie_name: orm.Mapped[str | None] = orm.mapped_column(sa.String(1024))
+
+
+class Member(model_base.BASEV2, Resource, Part):
+    __tablename__ = 'midonet_lb_members'
+    __table_args__ = (
+        sa.UniqueConstraint(
+            'pool_id',
+            'address',
+            'protocol_port',
+            name='uniq_midonet_lb_members0pool0address0port',
+        ),
+        model_base.BASEV2.__table_args__,
+    )
+
+    pool_id: orm.Mapped[str] = orm.mapped_column(_ID, _pool())
+    address: orm.Mapped[str] = orm.mapped_column(_ADDRESS)
+    protocol_port: orm.Mapped[int]
+    weight: orm.Mapped[int]
+    healthy: orm.Mapped[bool] = orm.mapped_column(default=True)
+
+
+class Monitor(model_base.BASEV2, Resource):
+    __tablename__ = 'midonet_lb_monitors'
+
+    type: orm.Mapped[str] = orm.mapped_column(_WORD)
+    delay: orm.Mapped[int]
+    timeout: orm.Mapped[int]
+    max_retries: orm.Mapped[int]
+    http_method: orm.Mapped[str] = orm.mapped_column(sa.String(16))
+    url_path: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    expected_codes: orm.Mapped[str] = orm.mapped_column(sa.String(64))
+
+    links: orm.Mapped[list['MonitorLink']] = orm.relationship(
+        lambda: MonitorLink,
+        viewonly=True,
+        order_by=lambda: MonitorLink.pool_id,
+    )
+
+
+class MonitorLink(model_base.BASEV2, Part):
+    __tablename__ = 'midonet_lb_pool_monitors'
+
+    pool_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, _pool(), primary_key=True
+    )
+    monitor_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, sa.ForeignKey(Monitor.id), primary_key=True
+    )
+
+    monitor: orm.Mapped[Monitor] = orm.relationship(Monitor, viewonly=True)
+
+
+class Stats(model_base.BASEV2):
+    __tablename__ = 'midonet_lb_pool_stats'
+
+    pool_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, _pool(), primary_key=True
+    )
+    bytes_in: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    bytes_out: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    total_connections: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    active_connections: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    # As JSON. A device's counters start again after a crash or a move.
+    last_reading: orm.Mapped[str] = orm.mapped_column(_TEXT)

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The tables that say where resources run."""
+
+import datetime
+
+from neutron_lib.db import model_base
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+_ID = sa.String(36)
+_NAME = sa.String(64)
+_TEXT = sa.String(255)
+
+
+class Device(model_base.BASEV2):
+    """A place where a service agent can run resources."""
+
+    __tablename__ = 'midonet_service_devices'
+    __table_args__ = (
+        sa.UniqueConstraint(
+            'agent_id', 'name', name='uniq_midonet_service_devices0agent0name'
+        ),
+        model_base.BASEV2.__table_args__,
+    )
+
+    id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    agent_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, sa.ForeignKey('agents.id', ondelete='CASCADE')
+    )
+    name: orm.Mapped[str] = orm.mapped_column(_NAME)
+    admin_state_up: orm.Mapped[bool] = orm.mapped_column(default=True)
+    # Its bindings. Only an update that finds room raises this.
+    used: orm.Mapped[int] = orm.mapped_column(default=0)
+    # The rest is the agent's report.
+    driver: orm.Mapped[str] = orm.mapped_column(_NAME)
+    capacity: orm.Mapped[int]
+    load: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    error: orm.Mapped[str | None] = orm.mapped_column(_TEXT)
+    # The agent no longer manages it, but resources are still bound to it.
+    retired: orm.Mapped[bool]
+
+
+def _device() -> sa.ForeignKey:
+    return sa.ForeignKey(Device.id, ondelete='SET NULL')
+
+
+class Binding(model_base.BASEV2):
+    """One for each resource, for all of its life, even with no device."""
+
+    __tablename__ = 'midonet_service_bindings'
+
+    resource_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    # What it needs. ``zones`` is a JSON list, and empty for any.
+    agent_type: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    driver: orm.Mapped[str] = orm.mapped_column(_NAME)
+    zones: orm.Mapped[str] = orm.mapped_column(sa.Text)
+    device_id: orm.Mapped[str | None] = orm.mapped_column(_ID, _device())
+    # After a move, this one keeps its copy until the new one is up.
+    old_device_id: orm.Mapped[str | None] = orm.mapped_column(_ID, _device())
+    revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    # The revisions at which it came to its device, and that was last tried.
+    placed: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    reported: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    error: orm.Mapped[str | None] = orm.mapped_column(_TEXT)
+
+
+def _agent() -> sa.ForeignKey:
+    return sa.ForeignKey('agents.id', ondelete='CASCADE')
+
+
+class Drain(model_base.BASEV2):
+    """While an agent has a row here, it takes no new work."""
+
+    __tablename__ = 'midonet_drains'
+
+    agent_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, _agent(), primary_key=True
+    )
+    max_parallel: orm.Mapped[int]
+
+
+class Move(model_base.BASEV2):
+    """A resource on its way off an agent. It is written before each step."""
+
+    __tablename__ = 'midonet_moves'
+
+    source_id: orm.Mapped[str] = orm.mapped_column(
+        _ID, _agent(), primary_key=True
+    )
+    resource_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    # Which worker it belongs to.
+    cause: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    state: orm.Mapped[str] = orm.mapped_column(sa.String(16))
+    # No foreign key: the move must be undone if its target is deleted.
+    target_id: orm.Mapped[str | None] = orm.mapped_column(_ID)
+    reason: orm.Mapped[str | None] = orm.mapped_column(sa.Text)
+    changed_at: orm.Mapped[datetime.datetime]
+
+
+class Counter(model_base.BASEV2):
+    __tablename__ = 'midonet_counters'
+
+    name: orm.Mapped[str] = orm.mapped_column(_NAME, primary_key=True)
+    resource: orm.Mapped[str] = orm.mapped_column(_NAME, primary_key=True)
+    value: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)

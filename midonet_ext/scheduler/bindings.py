@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Bind resources to devices, and count their revisions."""
+
+from collections.abc import Collection
+import json
+from typing import Any, NamedTuple
+
+from neutron_lib import constants
+import sqlalchemy as sa
+
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import scheduler_models
+from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import placement
+
+Agent = liveness.Agent
+Binding = scheduler_models.Binding
+Device = scheduler_models.Device
+
+
+class Status(NamedTuple):
+    name: str
+    # For operators: it may name hosts and quote devices.
+    reason: str | None = None
+
+
+class State(NamedTuple):
+    """A binding, with its device and agent if it has them."""
+
+    resource_id: str
+    agent_type: str
+    driver: str
+    zones: str
+    revision: int
+    placed: int
+    reported: int
+    error: str | None
+    device_id: str | None
+    device_name: str | None
+    device_error: str | None
+    agent_id: str | None
+    host: str | None
+    zone: str | None
+    is_silent: bool | None
+
+    @property
+    def zone_list(self) -> list[str]:
+        return list(json.loads(self.zones))
+
+    def request(self) -> placement.Request:
+        """What a new home must offer."""
+        near = [self.zone] if self.zone else []
+        return placement.Request(
+            self.agent_type, self.driver, self.zone_list, near
+        )
+
+    def status(self, created: int, changed: int) -> Status:
+        """Judge what was created, and last changed, at those revisions."""
+        if self.device_id is None:
+            return Status(constants.ERROR, 'No agent hosts it.')
+        place = f'{self.host}/{self.device_name}'
+        if self.reported >= max(changed, self.placed):
+            if self.error:
+                return Status(constants.ERROR, f'{place}: {self.error}')
+            return Status(constants.ACTIVE)
+        if self.is_silent:
+            return Status(constants.ERROR, f'{place}: the agent is dead')
+        if self.device_error:
+            return Status(constants.ERROR, f'{place}: {self.device_error}')
+        if self.reported < created:
+            return Status(constants.PENDING_CREATE)
+        return Status(constants.PENDING_UPDATE)
+
+
+def select_states() -> sa.Select[*tuple[Any, ...]]:
+    return (
+        sa.select(
+            *(getattr(Binding, name) for name in State._fields[:9]),
+            Device.name,
+            Device.error,
+            Agent.id,
+            Agent.host,
+            Agent.availability_zone,
+            liveness.is_silent(),
+        )
+        .outerjoin(Device, Device.id == Binding.device_id)
+        .outerjoin(Agent, Agent.id == Device.agent_id)
+    )
+
+
+def states(
+    connection: sa.Connection, resource_ids: Collection[str]
+) -> dict[str, State]:
+    return {
+        row.resource_id: State(*row)
+        for ids in db_engine.batches(resource_ids)
+        for row in connection.execute(
+            select_states().where(Binding.resource_id.in_(ids))
+        )
+    }
+
+
+def on_agent(connection: sa.Connection, agent_id: str) -> list[str]:
+    return list(
+        connection.scalars(
+            sa.select(Binding.resource_id)
+            .join(Device, Device.id == Binding.device_id)
+            .where(Device.agent_id == agent_id)
+            .order_by(Binding.resource_id)
+        )
+    )
+
+
+def create(
+    connection: sa.Connection,
+    resource_id: str,
+    request: placement.Request,
+    claimed: placement.Choice,
+) -> None:
+    connection.execute(
+        sa.insert(Binding).values(
+            resource_id=resource_id,
+            agent_type=request.agent_type,
+            driver=request.driver,
+            zones=json.dumps(list(request.zones)),
+            device_id=claimed.device_id,
+            revision=1,
+            placed=1,
+            reported=0,
+        )
+    )
+
+
+def advance(connection: sa.Connection, resource_id: str) -> State | None:
+    """Give it a new revision, and hold off other edits until the commit."""
+    connection.execute(
+        sa.update(Binding)
+        .filter_by(resource_id=resource_id)
+        .values(revision=Binding.revision + 1)
+    )
+    return next(iter(states(connection, [resource_id]).values()), None)
+
+
+def old_place(
+    connection: sa.Connection, resource_id: str
+) -> placement.Choice | None:
+    """Where a copy is kept until the new one is up."""
+    row = connection.execute(
+        sa.select(Device.id, Agent.id, Agent.host)
+        .join(Agent, Agent.id == Device.agent_id)
+        .join(Binding, Binding.old_device_id == Device.id)
+        .where(Binding.resource_id == resource_id)
+    ).first()
+    return placement.Choice(*row) if row else None
+
+
+def move(connection: sa.Connection, advanced: State, device_id: str) -> None:
+    """Bind it to a device on which a slot has been taken."""
+    # After two moves in a row, the first device may still be what serves.
+    first = old_place(connection, advanced.resource_id)
+    old = first.device_id if first else advanced.device_id
+    placement.free_slot(connection, advanced.device_id)
+    connection.execute(
+        sa.update(Binding)
+        .filter_by(resource_id=advanced.resource_id)
+        .values(
+            device_id=device_id,
+            old_device_id=None if old == device_id else old,
+            placed=advanced.revision,
+            error=None,
+        )
+    )
+
+
+def delete(connection: sa.Connection, advanced: State) -> None:
+    placement.free_slot(connection, advanced.device_id)
+    connection.execute(
+        sa.delete(Binding).filter_by(resource_id=advanced.resource_id)
+    )

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Move resources off dead agents, with a brake."""
+
+from collections.abc import Callable, Iterable
+import time
+from typing import Any
+
+from oslo_config import cfg
+from oslo_db import exception as db_exc
+from oslo_log import log as logging
+import sqlalchemy as sa
+
+from midonet_ext.common import alarm
+from midonet_ext.common import service_protocol as protocol
+from midonet_ext.db import lease as db_lease
+from midonet_ext.scheduler import bindings
+from midonet_ext.scheduler import counters
+from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import placement
+
+LOG = logging.getLogger(__name__)
+
+Agent = liveness.Agent
+
+_INTERVAL = 2.0
+_DEAD_AFTER_PERIODS = 2
+
+
+class Failover:
+    def __init__(
+        self,
+        kind: protocol.Kind,
+        placer: placement.Placer,
+        lease: db_lease.Lease,
+        wake: Callable[[Iterable[str]], None],
+        per_minute: int,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._kind = kind
+        self._placer = placer
+        self._lease = lease
+        self._wake = wake
+        self._rate = per_minute / 60
+        self._clock = clock
+        self._allowance = 0.0
+        # Heartbeats cannot be trusted across a gap in our own watch, such as
+        # a restart of the server or of the database.
+        self._calm_since = self._watched_at = clock()
+        self._pause = alarm.Alarm(
+            f'Failover of {kind.resource}s is paused',
+            f'Failover of {kind.resource}s resumes',
+        )
+        self._stranded = alarm.Alarm(
+            f'No agent can take over a {kind.resource}',
+            f'No {kind.resource} is left on a dead agent',
+        )
+
+    def step(self) -> float:
+        with self._lease.read() as connection:
+            if not self._is_calm(connection):
+                return _INTERVAL
+            stranded = [
+                bindings.State(*row)
+                for row in connection.execute(self._select_stranded())
+            ]
+        obstacles: dict[tuple[str, str], Exception] = {}
+        for state in stranded:
+            needs = state.driver, state.zones
+            if self._allowance < 1:
+                return _INTERVAL
+            if needs not in obstacles:
+                try:
+                    self._move(state)
+                except (placement.NothingFits, db_exc.RetryRequest) as error:
+                    obstacles[needs] = getattr(error, 'inner_exc', error)
+        self._stranded.update(next(iter(obstacles.values()), None))
+        return _INTERVAL
+
+    def _is_calm(self, connection: sa.Connection) -> bool:
+        """Mass silence points to the message bus, not to the agents."""
+        silent, total = connection.execute(
+            sa.select(
+                sa.func.count(sa.case((liveness.is_silent(), 1))),
+                sa.func.count(),
+            )
+            .where(Agent.agent_type == self._kind.agent_type)
+            .where(Agent.admin_state_up)
+        ).one()
+        now, period = self._clock(), cfg.CONF.agent_down_time
+        gap, self._watched_at = now - self._watched_at, now
+        most = max(1, self._rate * _INTERVAL)
+        self._allowance = min(most, self._allowance + gap * self._rate)
+        is_mass = 2 * silent > total
+        self._pause.update(
+            is_mass and f'{silent} of {total} agents are silent'
+        )
+        if is_mass or gap > period:
+            self._calm_since = now
+        # After an outage, the slower agents get time to report as well.
+        return bool(now - self._calm_since >= period)
+
+    def _select_stranded(self) -> sa.Select[*tuple[Any, ...]]:
+        # A disabled agent is down for maintenance, as Neutron has it.
+        is_dead = Agent.admin_state_up & liveness.is_silent(
+            _DEAD_AFTER_PERIODS
+        )
+        return bindings.select_states().where(
+            bindings.Binding.agent_type == self._kind.agent_type,
+            sa.or_(Agent.id.is_(None), is_dead, bindings.Device.retired),
+        )
+
+    def _move(self, seen: bindings.State) -> None:
+        with self._lease.write() as connection:
+            state = bindings.advance(connection, seen.resource_id)
+            still = self._select_stranded().where(
+                bindings.Binding.resource_id == seen.resource_id
+            )
+            if state is None or not connection.execute(still).first():
+                return
+            choice = self._placer.claim(connection, state.request())
+            bindings.move(connection, state, choice.device_id)
+            counters.add(connection, counters.FAILOVERS, self._kind.resource)
+        self._allowance -= 1
+        LOG.warning(
+            'Failing %s %s over from %s to %s',
+            self._kind.resource,
+            state.resource_id,
+            state.host or 'a deleted agent',
+            choice.host,
+        )
+        self._wake(filter(None, [choice.host, state.host]))

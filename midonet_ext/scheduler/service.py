@@ -1,0 +1,212 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The server's half of a service that runs on service agents."""
+
+import abc
+from collections.abc import Collection, Iterable, Iterator, Mapping
+import contextlib
+import dataclasses
+import functools
+import threading
+from typing import Any
+
+from neutron_lib import context as n_context
+from neutron_lib import rpc as n_rpc
+from neutron_lib.db import api as db_api
+from oslo_config import cfg
+import oslo_messaging
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+from midonet_ext.common import plugins
+from midonet_ext.common import rpc
+from midonet_ext.common import runner
+from midonet_ext.common import service_protocol as protocol
+from midonet_ext.conf import sections
+from midonet_ext.conf import service_agents as conf
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import worker
+from midonet_ext.scheduler import bindings
+from midonet_ext.scheduler import counters
+from midonet_ext.scheduler import drivers
+from midonet_ext.scheduler import failover
+from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import reports
+
+Context = n_context.Context
+
+
+class Edit:
+    """One transaction. Its first call takes a lock, so read after that."""
+
+    def __init__(self, session: orm.Session, placer: placement.Placer) -> None:
+        self.session = session
+        self.hosts: set[str] = set()
+        self._placer = placer
+
+    def create(self, resource_id: str, request: placement.Request) -> None:
+        connection = self.session.connection()
+        choice = self._placer.claim(connection, request)
+        bindings.create(connection, resource_id, request, choice)
+        self.hosts.add(choice.host)
+
+    def advance(self, resource_id: str) -> bindings.State | None:
+        state = bindings.advance(self.session.connection(), resource_id)
+        if state and state.host:
+            self.hosts.add(state.host)
+        return state
+
+    def move(
+        self, advanced: bindings.State, agent_id: str | None = None
+    ) -> None:
+        """Bind it to the best device, of that agent if one is given."""
+        connection = self.session.connection()
+        request = dataclasses.replace(
+            advanced.request(), only_agent_id=agent_id
+        )
+        # Going back to a copy that still serves is no new work.
+        choice = bindings.old_place(connection, advanced.resource_id)
+        if not (
+            choice
+            and choice.agent_id == agent_id
+            and placement.take_slot(connection, choice.device_id)
+        ):
+            choice = self._placer.claim(connection, request)
+        bindings.move(connection, advanced, choice.device_id)
+        self.hosts.add(choice.host)
+
+    def delete(self, advanced: bindings.State) -> None:
+        self.session.flush()
+        bindings.delete(self.session.connection(), advanced)
+
+
+class Service(abc.ABC):
+    """A plugin has one, and gives Neutron its worker and its listener."""
+
+    kind: protocol.Kind
+
+    def __init__(self) -> None:
+        self._options = sections.read(cfg.CONF, conf.GROUP, conf.OPTS)
+        names = [self._options['scheduler_driver']]
+        try:
+            (entry,) = plugins.StrictManager(drivers.NAMESPACE, names)
+        except plugins.CannotLoad as error:
+            raise sections.InvalidOption(
+                conf.GROUP, 'scheduler_driver', str(error)
+            ) from None
+        self.placer = placement.Placer(entry.plugin())
+        self.worker = worker.LeasedWorker(self.kind.resource, self._duties)
+        self._casts = runner.Runner(f'{self.kind.agent_type}s', deadline=0)
+
+    @abc.abstractmethod
+    def describe(
+        self, session: orm.Session, resource_ids: Collection[str]
+    ) -> dict[str, dict[str, Any]]:
+        """Return all that a driver needs to know of those resources."""
+
+    @abc.abstractmethod
+    def observe(
+        self, session: orm.Session, state: bindings.State, seen: Any
+    ) -> None:
+        """Store what a driver has measured."""
+
+    def listen(self, *more_endpoints: object) -> Any:
+        topic = self.kind.server_topic
+        return rpc.listen(topic, _Endpoint(self), *more_endpoints)
+
+    @contextlib.contextmanager
+    def editing(self, context: Context) -> Iterator[Edit]:
+        try:
+            with db_api.CONTEXT_WRITER.using(context) as session:
+                edit = Edit(session, self.placer)
+                yield edit
+        except placement.NothingFits:
+            with db_api.CONTEXT_WRITER.using(context) as session:
+                name, label = counters.SCHEDULING_FAILURES, self.kind.resource
+                counters.add(session.connection(), name, label)
+            raise
+        self.wake(edit.hosts)
+
+    def wake(self, hosts: Iterable[str]) -> None:
+        """In the background: a dead broker must delay no request."""
+        for host in hosts:
+            cast = functools.partial(self._cast, host)
+            call = runner.Call('wake', cast, replaces={'wake'})
+            self._casts.submit(host, call)
+
+    def _cast(self, host: str) -> None:
+        target = oslo_messaging.Target(
+            topic=self.kind.agent_topic, server=host, version=protocol.VERSION
+        )
+        context = n_context.get_admin_context_without_session()
+        with rpc.asking('the message bus'):
+            n_rpc.get_client(target).cast(context, 'wake')
+
+    def _duties(
+        self, lease: db_lease.Lease, ended: threading.Event
+    ) -> dict[str, worker.Step]:
+        if not self._options['failover']:
+            return {}
+        rate = self._options['failovers_per_minute']
+        job = failover.Failover(self.kind, self.placer, lease, self.wake, rate)
+        return {'fail over': job.step}
+
+
+class _Endpoint:
+    """It always takes the writer: a replica could lag behind a wake-up."""
+
+    target = oslo_messaging.Target(version=protocol.VERSION)
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    @db_api.retry_if_session_inactive()
+    def sync(
+        self, context: Context, host: str, report: protocol.Report
+    ) -> dict[str, protocol.Assignment] | None:
+        """Return None until the agent's first heartbeat has arrived."""
+        agent = sa.select(liveness.Agent.id).filter_by(
+            agent_type=self._service.kind.agent_type, host=host
+        )
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            agent_id = session.scalar(agent)
+            if agent_id is None:
+                return None
+            answer = reports.record(session.connection(), agent_id, report)
+        self._service.wake(answer.relieved)
+        return answer.assignments
+
+    @db_api.retry_if_session_inactive()
+    def fetch(
+        self, context: Context, host: str, ids: list[str]
+    ) -> list[protocol.Resource]:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            states = hosted_at(session, host, ids)
+            described = self._service.describe(session, states)
+        return [
+            {
+                **body,
+                'id': resource_id,
+                'revision': states[resource_id].revision,
+            }
+            for resource_id, body in described.items()
+        ]
+
+    @db_api.retry_if_session_inactive()
+    def observe(
+        self, context: Context, host: str, seen: Mapping[str, Any]
+    ) -> None:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            for state in hosted_at(session, host, seen).values():
+                self._service.observe(session, state, seen[state.resource_id])
+
+
+def hosted_at(
+    session: orm.Session, host: str, resource_ids: Collection[str]
+) -> dict[str, bindings.State]:
+    states = bindings.states(session.connection(), resource_ids)
+    return {
+        resource_id: state
+        for resource_id, state in states.items()
+        if (state.host or '').lower() == host.lower()
+    }
