@@ -11,3 +11,10 @@ default = priv_context.PrivContext(
     # CAP_SYS_ADMIN is for entering namespaces.
     capabilities=[capabilities.CAP_NET_ADMIN, capabilities.CAP_SYS_ADMIN],
 )
+
+processes = priv_context.PrivContext(
+    __name__,
+    cfg_section='privsep_midonet_ext_processes',
+    pypath=f'{__name__}.processes',
+    capabilities=[capabilities.CAP_KILL, capabilities.CAP_SYS_ADMIN],
+)

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Run nft in a network namespace, and notice when anyone else has."""
 
-from collections.abc import Iterator
 import contextlib
-import os
 import socket
 import struct
 import subprocess
@@ -28,7 +26,7 @@ def load(namespace: str, script: str) -> tuple[str | None, int | None]:
     another transaction came in between.
     """
     try:
-        with _inside(namespace):
+        with netns.entered(netns.path(namespace)):
             before = _generation()
             result = subprocess.run(
                 ['nft', '-f', '-'],
@@ -51,15 +49,12 @@ def generations(namespaces: list[str]) -> dict[str, int]:
     """Return each one's count of transactions, if it can be read."""
     found = {}
     for namespace in namespaces:
-        with contextlib.suppress(OSError), _inside(namespace):
+        with (
+            contextlib.suppress(OSError),
+            netns.entered(netns.path(namespace)),
+        ):
             found[namespace] = _generation()
     return found
-
-
-@contextlib.contextmanager
-def _inside(namespace: str) -> Iterator[None]:
-    with netns.entered(f'/run/netns/{os.path.basename(namespace)}'):
-        yield
 
 
 def _generation() -> int:

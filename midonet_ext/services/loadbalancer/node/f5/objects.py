@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Write a pool as a BIG-IP's objects, and as changes to them. No I/O."""
+
+from collections.abc import Iterator, Mapping
+import hashlib
+import json
+import math
+from typing import Any
+
+from midonet_ext.services.loadbalancer import fields
+from midonet_ext.services.loadbalancer.node import model
+from midonet_ext.services.loadbalancer.node.f5 import client
+
+# Bodies by path, each after those that it refers to.
+Objects = dict[str, client.Item]
+
+POOL_PREFIX = 'pool_'
+
+_HIGHEST_RATIO = 100
+_MONITORS = {
+    fields.PING: 'gateway-icmp',
+    fields.TCP: 'tcp',
+    fields.HTTP: 'http',
+    fields.HTTPS: 'https',
+}
+_PERSISTENCE = {
+    fields.SOURCE_IP: '/Common/source_addr',
+    fields.HTTP_COOKIE: '/Common/cookie',
+}
+# What the device does not let change.
+_FIXED = ('name', 'partition', 'address', 'defaultsFrom')
+
+
+class Names:
+    """Where one pool's objects are."""
+
+    def __init__(self, partition: str, pool_id: str) -> None:
+        self.partition = partition
+        self.pool_name = POOL_PREFIX + pool_id
+        self.pool = self.path('ltm/pool', self.pool_name)
+        self.members = f'{self.pool}/members'
+        self.virtual = self.path('ltm/virtual', f'vip_{pool_id}')
+        self.cookie = self.path('ltm/persistence/cookie', f'cookie_{pool_id}')
+
+    def path(self, collection: str, name: str) -> str:
+        return client.item_path(collection, self.partition, name)
+
+    def monitor(self, kind: str, monitor_id: str) -> str:
+        """Each pool has its own copy, whose name also tells its kind."""
+        name = f'{self.pool_name}_{kind}_{monitor_id}'
+        return self.path(f'ltm/monitor/{kind}', name)
+
+    def monitors_in(self, rule: str) -> list[str]:
+        """Take a pool's ``monitor``; return the paths of those of ours."""
+        prefix = f'/{self.partition}/{self.pool_name}_'
+        return [
+            self.monitor(*word.removeprefix(prefix).split('_', 1))
+            for word in rule.split()
+            if word.startswith(prefix)
+        ]
+
+
+def render(pool: model.Pool, names: Names) -> Objects:
+    objects = dict(_monitor(monitor, names) for monitor in pool.monitors)
+    is_weighted = len({m.weight for m in pool.members if m.weight}) > 1
+    mode = 'ratio-member' if is_weighted else 'round-robin'
+    if pool.lb_method == fields.LEAST_CONNECTIONS:
+        mode = f'{"ratio-" if is_weighted else ""}least-connections-member'
+    objects[names.pool] = {
+        'loadBalancingMode': mode,
+        'monitor': ' and '.join(map(_full_name, objects)) or 'none',
+    }
+    objects.update(_members(pool, names))
+    if pool.vip:
+        objects.update(_virtual(pool, pool.vip, names))
+    return {path: _stamp(path, body) for path, body in objects.items()}
+
+
+def changes(
+    present: Mapping[str, client.Item], wanted: Objects
+) -> list[client.Change]:
+    """``present`` is ordered as ``wanted`` is."""
+    found = []
+    for path, body in wanted.items():
+        if path not in present:
+            found.append(client.Change('POST', path.rpartition('/')[0], body))
+        elif present[path].get('description') != body['description']:
+            update = {k: v for k, v in body.items() if k not in _FIXED}
+            found.append(client.Change('PATCH', path, update))
+    unwanted = [path for path in reversed([*present]) if path not in wanted]
+    return found + [client.Change('DELETE', path) for path in unwanted]
+
+
+def member_id(item: client.Item) -> str:
+    return str(item.get('description', '')).partition(' ')[0]
+
+
+def _monitor(monitor: model.Monitor, names: Names) -> tuple[str, client.Item]:
+    kind = _MONITORS[monitor.type]
+    body: client.Item = {
+        'defaultsFrom': f'/Common/{kind.replace("-", "_")}',
+        'interval': monitor.delay,
+        # The device's timeout is how long a member may go on failing.
+        'timeout': monitor.delay * monitor.max_retries + 1,
+    }
+    if monitor.is_http:
+        codes = map(str, fields.status_codes(monitor.expected_codes))
+        request = f'{monitor.http_method} {monitor.url_path} HTTP/1.0'
+        body['send'] = rf'{request}\r\n\r\n'
+        body['recv'] = f'^HTTP/1[.][01] ({"|".join(codes)})'
+    return names.monitor(kind, monitor.id), body
+
+
+def _members(
+    pool: model.Pool, names: Names
+) -> Iterator[tuple[str, client.Item]]:
+    heaviest = max([_HIGHEST_RATIO, *(m.weight for m in pool.members)])
+    for member in pool.members:
+        name = _endpoint(member.address, member.protocol_port)
+        ratio = math.ceil(member.weight * _HIGHEST_RATIO / heaviest)
+        is_enabled = member.weight and pool.admin_state_up
+        yield (
+            names.path(names.members, name),
+            {
+                'description': member.id,
+                'address': member.address,
+                'ratio': max(ratio, 1),
+                'session': 'user-enabled' if is_enabled else 'user-disabled',
+                'state': 'user-up' if pool.admin_state_up else 'user-down',
+            },
+        )
+
+
+def _virtual(
+    pool: model.Pool, vip: model.Vip, names: Names
+) -> Iterator[tuple[str, client.Item]]:
+    persistence = _PERSISTENCE.get(vip.persistence or '')
+    if vip.persistence == fields.APP_COOKIE:
+        persistence = _full_name(names.cookie)
+        yield (
+            names.cookie,
+            {
+                'defaultsFrom': '/Common/cookie',
+                'method': 'hash',
+                'cookieName': vip.cookie_name,
+            },
+        )
+    elif not persistence and pool.lb_method == fields.SOURCE_IP:
+        persistence = _PERSISTENCE[fields.SOURCE_IP]
+    profiles = ['tcp', 'http'] if pool.protocol == fields.HTTP else ['fastL4']
+    destination = _endpoint(vip.address, vip.protocol_port)
+    is_ipv6 = ':' in vip.address
+    yield (
+        names.virtual,
+        {
+            'destination': f'/{names.partition}/{destination}',
+            'mask': ':'.join(['ffff'] * 8) if is_ipv6 else '255.255.255.255',
+            'ipProtocol': 'tcp',
+            'pool': _full_name(names.pool),
+            'connectionLimit': max(vip.connection_limit, 0),
+            'persist': [{'name': persistence}] if persistence else [],
+            'profiles': [{'name': f'/Common/{name}'} for name in profiles],
+            'sourceAddressTranslation': {'type': 'automap'},
+        },
+    )
+
+
+def _stamp(path: str, body: dict[str, Any]) -> client.Item:
+    """The device spells values its own way, so a digest is compared."""
+    _, partition, name = _full_name(path).split('/')
+    digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16]
+    description = f'{body.get("description", "openstack")} {digest}'
+    named = {'name': name, 'partition': partition}
+    return {**named, **body, 'description': description}
+
+
+def _full_name(path: str) -> str:
+    return path.rpartition('/')[2].replace('~', '/')
+
+
+def _endpoint(address: str, port: int) -> str:
+    return f'{address}.{port}' if ':' in address else f'{address}:{port}'

@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ``haproxy`` driver: a namespace and a process for each pool."""
+
+import os
+import pathlib
+import pwd
+import re
+import shutil
+from typing import Any
+
+from neutron.agent.common import utils as agent_utils
+from neutron.agent.linux import ip_lib
+from oslo_config import cfg
+from oslo_utils import fileutils
+
+from midonet_ext.agent.service import driver
+from midonet_ext.common import runner
+from midonet_ext.common import service_protocol
+from midonet_ext.conf import lbaas
+from midonet_ext.conf import sections
+from midonet_ext.services.loadbalancer import fields
+from midonet_ext.services.loadbalancer.node import model
+from midonet_ext.services.loadbalancer.node.haproxy import config
+from midonet_ext.services.loadbalancer.node.haproxy import process
+from midonet_ext.services.loadbalancer.node.haproxy import wiring
+
+_GROUP = lbaas.HAPROXY_GROUP
+# With a pool's folder and haproxy's own suffix, it must fit a socket's name.
+_STATE_PATH = re.compile(r"/[^'\n]{0,47}")
+
+
+class HaproxyDriver(driver.ServiceDriver):
+    @classmethod
+    def devices(cls, conf: cfg.ConfigOpts) -> list[driver.Device]:
+        options = sections.read(conf, _GROUP, lbaas.HAPROXY_OPTS)
+        try:
+            pwd.getpwnam(options['user'])
+        except KeyError:
+            problem = f'there is no user {options["user"]}'
+            raise sections.InvalidOption(_GROUP, 'user', problem) from None
+        if not _STATE_PATH.fullmatch(conf.state_path):
+            raise sections.InvalidOption(
+                'DEFAULT',
+                'state_path',
+                'haproxy needs an absolute path of at most 48 characters',
+            )
+        if not conf.interface_driver:
+            raise sections.InvalidOption(
+                'DEFAULT', 'interface_driver', 'a value is required'
+            )
+        return [driver.Device('haproxy', options['capacity'], parallelism=4)]
+
+    def initialize(self, connection: Any, driver_type: str) -> None:
+        if not shutil.which('haproxy'):
+            raise runner.ExpectedError('haproxy is not installed')
+        self._interfaces = agent_utils.load_interface_driver(cfg.CONF)
+        self._folder = pathlib.Path(cfg.CONF.state_path, 'lbaas')
+        fileutils.ensure_tree(str(self._folder), 0o700)
+        # The revision at which each pool's port was bound to this host.
+        self._bound: dict[str, int] = {}
+
+    def survey(self, device: str) -> dict[str, driver.Observation]:
+        namespaces = filter(
+            lambda name: name.startswith(wiring.PREFIX),
+            ip_lib.list_network_namespaces(),
+        )
+        names = {
+            *(name.removeprefix(wiring.PREFIX) for name in namespaces),
+            *os.listdir(self._folder),
+        }
+        return {
+            pool_id: self._process(pool_id).observe()
+            for pool_id in names
+            if not fields.problem(pool_id, 'id')
+        }
+
+    def ensure(self, device: str, resource: service_protocol.Resource) -> None:
+        pool = model.parse(resource)
+        haproxy = self._process(pool.id)
+        namespace = wiring.Namespace(pool.id, self._interfaces)
+        fileutils.ensure_tree(str(haproxy.folder), 0o700)
+        if pool.vip is None:
+            haproxy.stop()
+            namespace.delete()
+            return
+        wanted = config.render(pool, pool.vip, _settings(haproxy))
+        # First, as binding the port takes it from any copy that serves.
+        is_staged = haproxy.stage(wanted)
+        self._bind(pool, pool.vip.port)
+        new_device = namespace.wire(pool.vip.port)
+        if is_staged:
+            haproxy.swap(wanted)
+        if new_device:
+            namespace.announce(new_device, pool.vip.address)
+
+    def remove(self, device: str, resource_id: str) -> None:
+        haproxy = self._process(resource_id)
+        haproxy.stop()
+        wiring.Namespace(resource_id, self._interfaces).delete()
+        haproxy.delete()
+        self._bound.pop(resource_id, None)
+
+    def _process(self, pool_id: str) -> process.Process:
+        return process.Process(self._folder / pool_id, wiring.PREFIX + pool_id)
+
+    def _bind(self, pool: model.Pool, port: model.Port) -> None:
+        """A repair needs no server, so bind only what is not bound."""
+        if (
+            cfg.CONF.host == port.host
+            or self._bound.get(pool.id) == pool.revision
+        ):
+            return
+        if not self.agent_api.call('bind_vip_port', pool_id=pool.id):
+            raise runner.ExpectedError('the pool has left this host')
+        self._bound[pool.id] = pool.revision
+
+
+def _settings(haproxy: process.Process) -> config.Settings:
+    options = cfg.CONF[_GROUP]
+    user = pwd.getpwnam(options.user)
+    return config.Settings(
+        uid=user.pw_uid,
+        gid=user.pw_gid,
+        agent_uid=os.geteuid(),
+        threads=min(options.threads, len(os.sched_getaffinity(0))),
+        max_connections=options.max_connections,
+        socket=str(haproxy.socket),
+        state_file=str(haproxy.state_file),
+    )

@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: Apache-2.0
+"""One pool's haproxy, and its folder."""
+
+from collections.abc import Callable
+import contextlib
+import csv
+import json
+import pathlib
+import re
+import shutil
+import socket
+import subprocess
+import time
+
+from midonet_ext.agent.service import driver
+from midonet_ext.common import backoff
+from midonet_ext.common import runner
+from midonet_ext.privileged import haproxy as privileged
+from midonet_ext.services.loadbalancer.node import model
+from midonet_ext.services.loadbalancer.node.haproxy import config as renderer
+
+_TIMEOUT = 5
+_CHECK_TIMEOUT = 60
+_FIRST_SYNC_TIME = 12
+# The flags of a peers section that has heard, or given up on, all peers.
+_SYNCED = 0b11
+
+
+class HaproxyFailed(runner.ExpectedError):
+    pass
+
+
+class Process:
+    def __init__(self, folder: pathlib.Path, namespace: str) -> None:
+        self.folder = folder
+        self.socket = folder / 'sock'
+        self.state_file = folder / 'servers.state'
+        self._namespace = namespace
+        self._config = folder / 'haproxy.cfg'
+        self._candidate = folder / 'haproxy.cfg.new'
+        self._pid_file = folder / 'pid'
+        # The counters of the processes that reloads have replaced.
+        self._carried = folder / 'counters.json'
+
+    @property
+    def should_run(self) -> bool:
+        return self._config.exists()
+
+    def stage(self, config: renderer.Config) -> bool:
+        """Check a configuration. Return False if it is running already."""
+        if self._runs(config):
+            return False
+        self.state_file.write_text('1\n')
+        self._candidate.write_text(config.text)
+        result = subprocess.run(
+            ['haproxy', '-c', '-f', self._candidate],
+            capture_output=True,
+            text=True,
+            timeout=_CHECK_TIMEOUT,
+        )
+        if result.returncode:
+            self._candidate.replace(self.folder / 'haproxy.cfg.rejected')
+            raise HaproxyFailed(privileged.explain(result))
+        return True
+
+    def swap(self, config: renderer.Config) -> None:
+        """Run the staged configuration, in place of any other."""
+        self._candidate.replace(self._config)
+        counters, old_pid = model.Counters(), self._info().get('Pid')
+        if old_pid:
+            with contextlib.suppress(OSError):
+                _wait(self._can_hand_over, _FIRST_SYNC_TIME)
+                self.state_file.write_text(self._ask('show servers state'))
+                counters, _ = self._measure()
+        else:
+            # One that does not answer may still take connections.
+            privileged.kill(str(self._config))
+        if error := privileged.start(
+            self._namespace,
+            str(self._config),
+            str(self._pid_file),
+            str(self.socket) if old_pid else None,
+        ):
+            raise HaproxyFailed(error)
+        self._carried.write_text(json.dumps(counters[:3]))
+        if not _wait(lambda: self._runs(config), _TIMEOUT):
+            raise HaproxyFailed('haproxy has started, but does not answer')
+
+    def observe(self) -> driver.Observation:
+        if not self.should_run:
+            return model.observation(model.Counters())
+        try:
+            counters, failing = self._measure()
+            devices = pathlib.Path(f'/proc/{self._info()["Pid"]}/net/dev')
+            # Two headings, the loopback device, and the VIP's.
+            is_plugged = len(devices.read_text().splitlines()) > 3
+        except (OSError, LookupError, ValueError):
+            return driver.Observation(intact=False)
+        return model.observation(counters, failing, is_plugged)
+
+    def stop(self) -> None:
+        privileged.kill(str(self._config))
+        self._config.unlink(missing_ok=True)
+
+    def delete(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(self.folder)
+
+    def _runs(self, config: renderer.Config) -> bool:
+        return self._info().get('description') == config.digest
+
+    def _can_hand_over(self) -> bool:
+        """A new haproxy passes on no stick table while it awaits its own."""
+        if not re.search('used:[1-9]', self._ask('show table')):
+            return True
+        flags = re.search(r'flags=0x(\w+)', self._ask('show peers'))
+        return not flags or int(flags[1], 16) & _SYNCED == _SYNCED
+
+    def _measure(self) -> tuple[model.Counters, list[str]]:
+        rows = list(csv.DictReader(self._ask('show stat').splitlines()))
+        front = next((r for r in rows if r['svname'] == 'FRONTEND'), None)
+        if front is None:
+            raise OSError('haproxy shows no frontend')
+        carried = [0, 0, 0]
+        with contextlib.suppress(OSError, ValueError):
+            carried = json.loads(self._carried.read_text())
+        totals = (
+            int(front[column]) + more
+            for column, more in zip(
+                ('bin', 'bout', 'stot'), carried, strict=True
+            )
+        )
+        failing = [
+            row['svname']
+            for row in rows
+            if row['svname'] != 'BACKEND' and row['status'].startswith('DOWN')
+        ]
+        return model.Counters._make([*totals, int(front['scur'])]), failing
+
+    def _info(self) -> dict[str, str]:
+        """Return nothing if haproxy does not answer."""
+        try:
+            lines = self._ask('show info').splitlines()
+        except OSError:
+            return {}
+        return {k: v for k, _, v in (line.partition(': ') for line in lines)}
+
+    def _ask(self, command: str) -> str:
+        with socket.socket(socket.AF_UNIX) as link:
+            link.settimeout(_TIMEOUT)
+            link.connect(str(self.socket))
+            link.sendall(f'{command}\n'.encode())
+            with link.makefile() as answer:
+                return answer.read()
+
+
+def _wait(condition: Callable[[], bool], timeout: float) -> bool:
+    deadline, pause = time.monotonic() + timeout, backoff.Backoff(0.01, 0.2)
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(pause.postpone())
+    return True

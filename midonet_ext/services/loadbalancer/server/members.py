@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Pools' members."""
+
+from typing import Any
+
+from neutron_lib.db import api as db_api
+from oslo_utils import uuidutils
+import sqlalchemy as sa
+
+from midonet_ext.db import lbaas_models as models
+from midonet_ext.services.loadbalancer.server import editing
+from midonet_ext.services.loadbalancer.server import errors
+from midonet_ext.services.loadbalancer.server import store
+from midonet_ext.services.loadbalancer.server import views
+
+Body = editing.Body
+Context = store.Context
+
+MAX_MEMBERS = 2000
+
+
+class Members(editing.Editor):
+    def get_member(
+        self, context: Context, id: str, fields: store.Fields = None
+    ) -> Any:
+        return store.show(context, models.Member, id, fields)
+
+    def get_members(
+        self,
+        context: Context,
+        filters: store.Filters | None = None,
+        fields: store.Fields = None,
+    ) -> Any:
+        return store.find(context, models.Member, filters, fields)
+
+    def get_members_count(
+        self, context: Context, filters: store.Filters
+    ) -> Any:
+        return store.count(context, models.Member, filters)
+
+    @db_api.retry_if_session_inactive()
+    def create_member(self, context: Context, member: Body) -> views.View:
+        row = models.Member(id=uuidutils.generate_uuid())
+        editing.assign(row, member['member'])
+        with self._editing(context) as edit:
+            _join(edit, row, row.pool_id, is_new=True)
+            return store.view(context, row)
+
+    @db_api.retry_if_session_inactive()
+    def update_member(
+        self, context: Context, id: str, member: Body
+    ) -> views.View:
+        body = dict(member['member'])
+        with self._editing(context) as edit:
+            row = store.get(context, models.Member, id, lock=True)
+            pool_id = body.pop('pool_id', row.pool_id)
+            if pool_id == row.pool_id:
+                _, row.changed = edit.open(pool_id)
+            else:
+                left = row.pool_id
+                _join(edit, row, pool_id, is_new=False)
+                edit.touch(left)
+            editing.assign(row, body)
+            return store.view(context, row)
+
+    @db_api.retry_if_session_inactive()
+    def delete_member(self, context: Context, id: str) -> None:
+        with self._editing(context) as edit:
+            row = store.get(context, models.Member, id, lock=True)
+            edit.touch(row.pool_id)
+            edit.session.delete(row)
+
+
+def _join(
+    edit: editing.PoolEdit, row: models.Member, pool_id: str, is_new: bool
+) -> None:
+    pool, revision = edit.open(pool_id)
+    others = sa.select(models.Member.id).filter_by(pool_id=pool.id)
+    if twin := edit.session.scalar(
+        others.filter_by(address=row.address, protocol_port=row.protocol_port)
+    ):
+        raise errors.MemberExists(id=twin, pool_id=pool.id)
+    if edit.session.scalar(others.offset(MAX_MEMBERS - 1).limit(1)):
+        raise errors.PoolFull(most=MAX_MEMBERS, what='members')
+    row.pool_id, row.healthy = pool.id, True
+    row.created, row.changed = revision if is_new else 0, revision
+    edit.session.add(row)
+    editing.check_reach(edit.session, pool.id)

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ports that hold VIPs' addresses."""
+
+from collections.abc import Mapping
+import contextlib
+import datetime
+from typing import Any
+
+from neutron import policy
+from neutron.db import models_v2
+from neutron.ipam import exceptions as ipam_exc
+from neutron_lib import context as n_context
+from neutron_lib import exceptions as n_exc
+from neutron_lib.api.definitions import portbindings
+from neutron_lib.db import api as db_api
+from neutron_lib.db import standard_attr
+from neutron_lib.plugins import directory
+from neutron_lib.plugins import utils as plugin_utils
+import oslo_messaging
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext import exceptions
+from midonet_ext.common import service_protocol
+from midonet_ext.db import lbaas_models as models
+from midonet_ext.scheduler import service
+from midonet_ext.services.loadbalancer import fields
+from midonet_ext.services.loadbalancer import kind
+
+Context = n_context.Context
+
+# It tells our ports from those of any other load balancer.
+_DEVICE_PREFIX = 'midonet-vip-'
+_ORPHAN_AGE = datetime.timedelta(minutes=10)
+
+
+def _core() -> Any:
+    return directory.get_plugin()
+
+
+def create(
+    context: Context, vip: Mapping[str, Any], pool_subnet_id: str
+) -> tuple[str, str]:
+    """Return the new port's id, and the VIP's address."""
+    subnet = _core().get_subnet(context, vip['subnet_id'])
+    port = {
+        'project_id': vip['project_id'],
+        'network_id': subnet['network_id'],
+        'name': f'vip-{vip["id"]}',
+        'admin_state_up': False,
+        'fixed_ips': [{'subnet_id': subnet['id']}],
+    }
+    if vip['address']:
+        port['fixed_ips'][0]['ip_address'] = vip['address']
+    _authorize(context, port, subnet)
+    in_use = n_exc.IpAddressInUse(
+        net_id=subnet['network_id'], ip_address=vip['address']
+    )
+    if vip['address'] and vip['address'] == subnet['gateway_ip']:
+        raise in_use
+    # So that an IPv6 VIP can serve IPv4 members, and the reverse.
+    other = _core().get_subnet(context.elevated(), pool_subnet_id)
+    if other['network_id'] == subnet['network_id'] and (
+        other['ip_version'] != subnet['ip_version']
+    ):
+        port['fixed_ips'].append({'subnet_id': other['id']})
+    port['device_owner'] = kind.PORT_OWNER
+    port['device_id'] = _DEVICE_PREFIX + vip['id']
+    try:
+        port = plugin_utils.create_port(_core(), context, {'port': port})
+    except ipam_exc.IpAddressAlreadyAllocated:
+        raise in_use from None
+    address = next(
+        fixed['ip_address']
+        for fixed in port['fixed_ips']
+        if fixed['subnet_id'] == subnet['id']
+    )
+    if problem := fields.problem(address, 'address'):
+        delete(context, port['id'])
+        raise exceptions.InvalidRequest(reason=f'{problem}.')
+    return port['id'], address
+
+
+def _authorize(
+    context: Context, port: dict[str, Any], subnet: Mapping[str, Any]
+) -> None:
+    """A VIP gives no port that the caller could not have made."""
+    network = _core().get_network(context, subnet['network_id'])
+    is_own = network['project_id'] == context.project_id
+    if not (context.is_admin or is_own or network['shared']):
+        raise n_exc.SubnetNotFound(subnet_id=subnet['id'])
+    policy.enforce(context, 'create_port', dict(port))
+
+
+def delete(context: Context, port_id: str) -> None:
+    with contextlib.suppress(n_exc.PortNotFound):
+        _core().delete_port(context.elevated(), port_id)
+
+
+def delete_orphans(context: Context) -> None:
+    """Delete the ports that a crash has left with no VIP."""
+    port, stamps = models_v2.Port, standard_attr.StandardAttribute
+    with db_api.CONTEXT_READER.using(context) as session:
+        orphans = session.scalars(
+            sa.select(port.id)
+            .join(stamps, stamps.id == port.standard_attr_id)
+            .where(
+                port.device_owner == kind.PORT_OWNER,
+                port.device_id.startswith(_DEVICE_PREFIX),
+                port.id.not_in(sa.select(models.Vip.port_id)),
+                stamps.created_at < timeutils.utcnow() - _ORPHAN_AGE,
+            )
+        ).all()
+    for port_id in orphans:
+        delete(context, port_id)
+
+
+class Endpoint:
+    target = oslo_messaging.Target(version=service_protocol.VERSION)
+
+    @db_api.retry_if_session_inactive()
+    def bind_vip_port(self, context: Context, host: str, pool_id: str) -> bool:
+        """Bring the port up on the pool's host, and on no other."""
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            is_hosted = bool(service.hosted_at(session, host, [pool_id]))
+            port_id = session.scalar(
+                sa.select(models.Vip.port_id).filter_by(pool_id=pool_id)
+            )
+        if is_hosted and port_id:
+            changes = {'admin_state_up': True, portbindings.HOST_ID: host}
+            with contextlib.suppress(n_exc.PortNotFound):
+                _core().update_port(context, port_id, {'port': changes})
+        return is_hosted

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What the load balancer agents are told, and what they tell."""
+
+from collections.abc import Collection
+import ipaddress
+import threading
+from typing import Any
+
+from neutron.db import models_v2
+from neutron.plugins.ml2 import models as ml2_models
+from neutron_lib import context as n_context
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+from midonet_ext.db import lbaas_models as models
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import worker
+from midonet_ext.scheduler import bindings
+from midonet_ext.scheduler import service
+from midonet_ext.services.loadbalancer import kind
+from midonet_ext.services.loadbalancer.server import ports
+from midonet_ext.services.loadbalancer.server import statistics
+from midonet_ext.services.loadbalancer.server import views
+
+_SWEEP_INTERVAL = 60.0
+
+
+class PoolService(service.Service):
+    kind = kind.KIND
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker.duties.append(_sweep)
+
+    def describe(
+        self, session: orm.Session, resource_ids: Collection[str]
+    ) -> dict[str, dict[str, Any]]:
+        pools = session.scalars(
+            sa.select(models.Pool)
+            .where(models.Pool.id.in_(resource_ids))
+            .options(orm.selectinload('*'))
+        )
+        return {pool.id: _describe(session, pool) for pool in pools.all()}
+
+    def observe(
+        self, session: orm.Session, state: bindings.State, seen: Any
+    ) -> None:
+        if row := session.get(models.Stats, state.resource_id):
+            statistics.record(row, state.device_id, seen['counters'])
+        is_healthy = models.Member.id.not_in(seen['failing'])
+        session.connection().execute(
+            sa.update(models.Member)
+            .filter_by(pool_id=state.resource_id)
+            .where(models.Member.healthy != is_healthy)
+            .values(healthy=is_healthy)
+        )
+
+
+def _sweep(
+    lease: db_lease.Lease, ended: threading.Event
+) -> dict[str, worker.Step]:
+    def step() -> float:
+        ports.delete_orphans(n_context.get_admin_context())
+        return _SWEEP_INTERVAL
+
+    return {'delete orphaned ports': step}
+
+
+def _describe(session: orm.Session, pool: models.Pool) -> dict[str, Any]:
+    """What is administratively down is left out."""
+    monitors = (link.monitor for link in pool.links)
+    vip = pool.vip if pool.vip and pool.vip.admin_state_up else None
+    return {
+        **views.pick(pool, 'protocol', 'lb_method', 'admin_state_up'),
+        'members': [
+            views.pick(member, 'id', 'address', 'protocol_port', 'weight')
+            for member in pool.members
+            if member.admin_state_up
+        ],
+        'monitors': [
+            views.pick(monitor, 'id', 'type', 'delay', 'timeout')
+            | views.pick(monitor, 'max_retries', *views.HTTP_FIELDS)
+            for monitor in monitors
+            if monitor.admin_state_up
+        ],
+        'vip': vip
+        and views.pick(vip, 'id', 'address', 'protocol_port')
+        | views.pick(vip, 'connection_limit', 'persistence', 'cookie_name')
+        | {'port': _describe_port(session, vip.port_id)},
+    }
+
+
+def _describe_port(session: orm.Session, port_id: str) -> dict[str, Any]:
+    port, allocation = models_v2.Port, models_v2.IPAllocation
+    subnet, route = models_v2.Subnet, models_v2.SubnetRoute
+    binding = ml2_models.PortBinding
+    row = session.execute(
+        sa.select(port.id, port.network_id, port.mac_address)
+        .add_columns(port.admin_state_up, models_v2.Network.mtu, binding.host)
+        .join(models_v2.Network, models_v2.Network.id == port.network_id)
+        .outerjoin(binding, binding.port_id == port.id)
+        .where(port.id == port_id)
+    ).all()[0]
+    addresses, routes = [], {}
+    for address, subnet_id, cidr, gateway in session.execute(
+        sa.select(allocation.ip_address, subnet.id, subnet.cidr)
+        .add_columns(subnet.gateway_ip)
+        .join(subnet, subnet.id == allocation.subnet_id)
+        .where(allocation.port_id == port_id)
+        .order_by(allocation.ip_address)
+    ).all():
+        network = ipaddress.ip_network(cidr)
+        addresses.append(f'{address}/{network.prefixlen}')
+        if gateway:
+            routes['::/0' if network.version == 6 else '0.0.0.0/0'] = gateway
+        own = sa.select(route.destination, route.nexthop)
+        routes.update(
+            session.execute(own.filter_by(subnet_id=subnet_id)).all()
+        )
+    return {
+        **views.pick(row, 'id', 'network_id', 'mac_address', 'mtu'),
+        'host': row.host if row.admin_state_up else None,
+        'addresses': addresses,
+        'routes': routes,
+    }

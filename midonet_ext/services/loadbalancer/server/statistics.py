@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Pools' counters, which never fall when a device's start again."""
+
+from collections.abc import Mapping
+import json
+
+from sqlalchemy import orm
+
+from midonet_ext.db import lbaas_models as models
+from midonet_ext.services.loadbalancer.server import errors
+from midonet_ext.services.loadbalancer.server import views
+
+_TOTALS = ('bytes_in', 'bytes_out', 'total_connections')
+_ALL = (*_TOTALS, 'active_connections')
+
+
+def zeros(pool_id: str) -> models.Stats:
+    counters = dict.fromkeys(_ALL, 0)
+    return models.Stats(pool_id=pool_id, last_reading='[]', **counters)
+
+
+def show(session: orm.Session, pool_id: str) -> views.View:
+    row = session.get(models.Stats, pool_id)
+    if row is None:
+        raise errors.PoolNotFound(id=pool_id)
+    return views.pick(row, *_ALL)
+
+
+def record(
+    row: models.Stats, device_id: str | None, counters: Mapping[str, int]
+) -> None:
+    """A repeated reading adds nothing."""
+    now = [counters[name] for name in _TOTALS]
+    source, *before = json.loads(row.last_reading) or [None]
+    if source != device_id or any(map(int.__lt__, now, before)):
+        before = [0] * len(now)
+    for name, new, old in zip(_TOTALS, now, before, strict=True):
+        setattr(row, name, getattr(row, name) + new - old)
+    row.active_connections = counters['active_connections']
+    row.last_reading = json.dumps([device_id, *now])
