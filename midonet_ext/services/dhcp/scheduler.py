@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Neutron's DHCP schedulers, passing over the agents that are drained."""
+
+from typing import Any
+
+from neutron.scheduler import dhcp_agent_scheduler as stock
+from neutron_lib import constants
+
+from midonet_ext import exceptions
+from midonet_ext.scheduler import cordon
+
+
+class _Filter(stock.DhcpFilter):
+    def bind(
+        self,
+        context: Any,
+        agents: list[Any],
+        network_id: str,
+        force_scheduling: bool = False,
+    ) -> None:
+        # As it is when an admin names the agent.
+        if force_scheduling:
+            for agent_id in cordon.agent_ids(context) & {a.id for a in agents}:
+                raise exceptions.AgentDraining(id=agent_id)
+        super().bind(context, agents, network_id, force_scheduling)
+
+    def _get_active_agents(
+        self, plugin: Any, context: Any, az_hints: Any
+    ) -> list[Any]:
+        drained = cordon.agent_ids(context)
+        agents = super()._get_active_agents(plugin, context, az_hints)
+        return [agent for agent in agents if agent.id not in drained]
+
+
+class DrainAware:
+    """Put it before one of Neutron's schedulers among the bases."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.resource_filter = _Filter()
+
+    def auto_schedule_networks(
+        self, plugin: Any, context: Any, host: str
+    ) -> Any:
+        agent_type = constants.AGENT_TYPE_DHCP
+        agent = plugin.get_enabled_agent_on_host(context, agent_type, host)
+        if agent and agent.id in cordon.agent_ids(context):
+            return False
+        scheduler: Any = super()
+        return scheduler.auto_schedule_networks(plugin, context, host)
+
+
+class ChanceScheduler(DrainAware, stock.ChanceScheduler):
+    pass
+
+
+class WeightScheduler(DrainAware, stock.WeightScheduler):
+    pass
+
+
+class AZAwareWeightScheduler(DrainAware, stock.AZAwareWeightScheduler):
+    pass

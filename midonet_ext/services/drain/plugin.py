@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ``agent_drain`` service plugin."""
+
+import functools
+import threading
+from typing import Any
+
+from neutron.api import extensions as neutron_extensions
+from neutron.objects import agent as agent_obj
+from neutron_lib import constants
+from neutron_lib import context as n_context
+from neutron_lib.api import extensions as api_extensions
+from neutron_lib.db import api as db_api
+from neutron_lib.exceptions import agent as agent_exc
+from neutron_lib.plugins import constants as plugin_constants
+from neutron_lib.plugins import directory
+from neutron_lib.services import base
+from oslo_db import exception as db_exc
+import sqlalchemy as sa
+
+from midonet_ext import exceptions
+from midonet_ext import extensions
+from midonet_ext._i18n import _
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import scheduler_models
+from midonet_ext.db import worker
+from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import mover
+from midonet_ext.scheduler import service
+from midonet_ext.scheduler import service_workload
+from midonet_ext.scheduler import workload as workloads
+from midonet_ext.services.dhcp import workload as networks
+from midonet_ext.services.drain import progress
+from midonet_ext.services.router import workload as routers
+
+Context = n_context.Context
+Drain = scheduler_models.Drain
+# An agent, as the API shows it.
+Agent = dict[str, Any]
+
+PLUGIN_TYPE = 'agent_drain'
+DEFAULT_PARALLEL = 4
+
+
+class DrainPlugin(base.ServicePluginBase):
+    supported_extension_aliases = ['agent-drain']
+
+    def __init__(self) -> None:
+        super().__init__()
+        neutron_extensions.append_api_extensions_path(extensions.__path__)
+        self.add_worker(worker.LeasedWorker(progress.CAUSE, self._duties))
+
+    def get_plugin_type(self) -> str:
+        return PLUGIN_TYPE
+
+    def get_plugin_description(self) -> str:
+        return 'Move everything off an agent'
+
+    @db_api.retry_if_session_inactive()
+    def plan_drain(
+        self, context: Context, agent: Agent, max_parallel: int | None
+    ) -> dict[str, Any]:
+        workload = self._workload_of(agent)
+        source = agent_obj.Agent.get_object(context, id=agent['id'])
+        if source is None:
+            raise agent_exc.AgentNotFound(id=agent['id'])
+        items = progress.plan(context, workload, source)
+        return {
+            'agent_id': agent['id'],
+            'status': progress.PLANNED,
+            'dry_run': True,
+            'max_parallel': max_parallel or DEFAULT_PARALLEL,
+            **progress.summarize(context, workload, items),
+        }
+
+    @db_api.retry_if_session_inactive()
+    def start_drain(
+        self, context: Context, agent: Agent, max_parallel: int | None
+    ) -> Any:
+        """A second call only changes the pace, and retries what is blocked."""
+        self._workload_of(agent)
+        try:
+            with db_api.CONTEXT_WRITER.using(context) as session:
+                drain = session.get(Drain, agent['id'])
+                stale = [mover.BLOCKED]
+                if drain is None:
+                    drain = Drain(agent_id=agent['id'])
+                    session.add(drain)
+                    stale.append(mover.MOVED)
+                drain.max_parallel = (
+                    max_parallel or drain.max_parallel or DEFAULT_PARALLEL
+                )
+                session.connection().execute(
+                    sa.delete(progress.Move)
+                    .filter_by(cause=progress.CAUSE, source_id=agent['id'])
+                    .where(progress.Move.state.in_(stale))
+                )
+        except db_exc.DBReferenceError:
+            raise agent_exc.AgentNotFound(id=agent['id']) from None
+        return self.get_drain(context, agent)
+
+    @db_api.retry_if_session_inactive()
+    @db_api.CONTEXT_WRITER
+    def get_drain(self, context: Context, agent: Agent) -> dict[str, Any]:
+        workload = self._workload_of(agent)
+        drain = context.session.get(Drain, agent['id'])
+        items = (
+            progress.so_far(context, workload, agent['id']) if drain else []
+        )
+        return {
+            'agent_id': agent['id'],
+            'status': progress.status(items) if drain else progress.INACTIVE,
+            'dry_run': False,
+            'max_parallel': drain and drain.max_parallel,
+            **progress.summarize(context, workload, items),
+        }
+
+    @db_api.retry_if_session_inactive()
+    @db_api.CONTEXT_WRITER
+    def end_drain(self, context: Context, agent: Agent) -> None:
+        """The moves that are under way still finish."""
+        self._workload_of(agent)
+        context.session.connection().execute(
+            sa.delete(Drain).filter_by(agent_id=agent['id'])
+        )
+
+    @functools.cached_property
+    def _workloads(self) -> dict[str, workloads.Workload]:
+        """Not before its first use, as other plugins may load after this."""
+        found: list[workloads.Workload] = []
+        for plugin in directory.get_unique_plugins():
+            if isinstance(getattr(plugin, 'service', None), service.Service):
+                found.append(service_workload.ServiceWorkload(plugin.service))
+        core, l3 = map(
+            directory.get_plugin, [plugin_constants.CORE, plugin_constants.L3]
+        )
+        if _schedules(core, constants.DHCP_AGENT_SCHEDULER_EXT_ALIAS):
+            found.append(networks.Networks(core))
+        if _schedules(l3, constants.L3_AGENT_SCHEDULER_EXT_ALIAS):
+            found.append(routers.Routers(l3))
+        return {workload.agent_type: workload for workload in found}
+
+    def _workload_of(self, agent: Agent) -> workloads.Workload:
+        if workload := self._workloads.get(agent['agent_type']):
+            return workload
+        raise exceptions.InvalidRequest(
+            reason=_('An agent of type "%s" hosts nothing that could move.')
+            % agent['agent_type']
+        )
+
+    def _duties(
+        self, lease: db_lease.Lease, ended: threading.Event
+    ) -> dict[str, worker.Step]:
+        job = mover.Mover(progress.CAUSE, lease, self._workloads, self._orders)
+        return {'drain agents': job.step}
+
+    def _orders(self, context: Context) -> dict[str, mover.Order]:
+        agent = liveness.Agent
+        query = sa.select(agent.id, agent.agent_type, Drain.max_parallel)
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            drains = session.execute(
+                query.join(Drain, Drain.agent_id == agent.id)
+            )
+            return {
+                agent_id: mover.Order(workload.hosted(context, agent_id), most)
+                for agent_id, agent_type, most in drains.all()
+                if (workload := self._workloads.get(agent_type))
+            }
+
+
+def _schedules(plugin: Any, alias: str) -> bool:
+    return bool(
+        plugin and api_extensions.is_extension_supported(plugin, alias)
+    )

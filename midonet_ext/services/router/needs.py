@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Which L3 agent extensions a router needs, and which an agent runs."""
+
+import importlib
+from typing import Any
+
+from neutron.db.models import l3 as l3_models
+from neutron_fwaas.common import fwaas_constants
+from neutron_fwaas.db.firewall.v2 import models as fwaas_models
+from neutron_lib import context as n_context
+from neutron_lib.db import api as db_api
+from neutron_lib.plugins import constants
+from neutron_lib.plugins import directory
+import sqlalchemy as sa
+
+
+def routers_by_extension() -> dict[str, sa.Select[Any]]:
+    """Select ``router_id``, for each service that the server runs."""
+    found = {}
+    if firewall := directory.get_plugin(fwaas_constants.FIREWALL_V2):
+        link = l3_models.RouterPort
+        guarded = fwaas_models.FirewallGroupPortAssociation
+        name = getattr(firewall, 'l3_agent_extension', 'fwaas_v2')
+        found[name] = sa.select(link.router_id).join(
+            guarded, guarded.port_id == link.port_id
+        )
+    if directory.get_plugin(constants.VPN):
+        # neutron-vpnaas is optional.
+        vpn = importlib.import_module('neutron_vpnaas.db.vpn.vpn_models')
+        found['vpnaas'] = sa.select(vpn.VPNService.router_id)
+    return found
+
+
+def of_router(context: n_context.Context, router_id: str) -> set[str]:
+    with db_api.CONTEXT_READER.using(context) as session:
+        return {
+            name
+            for name, routers in routers_by_extension().items()
+            if session.scalar(
+                routers.where(routers.selected_columns[0] == router_id).limit(
+                    1
+                )
+            )
+        }
+
+
+def lacking(agent: Any, needed: set[str]) -> set[str]:
+    return needed.difference(agent.configurations.get('extensions', ()))

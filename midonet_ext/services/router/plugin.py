@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The ``midonet_router`` service plugin."""
+
+import functools
+from typing import Any
+
+from neutron.extensions import l3agentscheduler
+from neutron.objects import l3agent as l3agent_obj
+from neutron.services.l3_router import l3_router_plugin
+from neutron_lib import constants
+from neutron_lib import context as n_context
+from neutron_lib import exceptions as n_exc
+from neutron_lib.db import api as db_api
+from neutron_lib.exceptions import agent as agent_exc
+
+from midonet_ext import exceptions
+from midonet_ext._i18n import _
+from midonet_ext.common import text
+from midonet_ext.db import worker
+from midonet_ext.scheduler import cordon
+from midonet_ext.services.router import needs
+from midonet_ext.services.router import rehoming
+
+Context = n_context.Context
+
+
+class AgentLacksExtension(n_exc.Conflict):
+    message = _(
+        'Router %(router_id)s needs the extension %(names)s, which the L3 '
+        'agent on %(host)s does not run.'
+    )
+
+
+class RouterPlugin(l3_router_plugin.L3RouterPlugin):
+    """It narrows the candidates, so it suits any router_scheduler_driver."""
+
+    __native_pagination_support = True
+    __native_sorting_support = True
+
+    honours_drains = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        duties = functools.partial(rehoming.duties, self)
+        self.add_worker(worker.LeasedWorker('router', duties))
+
+    def get_l3_agent_candidates(
+        self,
+        context: Context,
+        sync_router: dict[str, Any],
+        l3_agents: list[Any],
+        ignore_admin_state: bool = False,
+    ) -> list[Any]:
+        needed = needs.of_router(context, sync_router['id'])
+        drained = cordon.agent_ids(context)
+        return [
+            agent
+            for agent in super().get_l3_agent_candidates(
+                context, sync_router, l3_agents, ignore_admin_state
+            )
+            if agent.id not in drained and not needs.lacking(agent, needed)
+        ]
+
+    def validate_agent_router_combination(
+        self, context: Context, agent: Any, router: dict[str, Any]
+    ) -> None:
+        if agent.agent_type == constants.AGENT_TYPE_L3:
+            if agent.id in cordon.agent_ids(context):
+                raise exceptions.AgentDraining(id=agent.id)
+            needed = needs.of_router(context, router['id'])
+            if names := ', '.join(sorted(needs.lacking(agent, needed))):
+                raise AgentLacksExtension(
+                    router_id=router['id'], names=names, host=agent.host
+                )
+        super().validate_agent_router_combination(context, agent, router)
+
+    @db_api.retry_if_session_inactive()
+    def add_router_to_l3_agent(
+        self, context: Context, agent_id: str, router_id: Any, **kwargs: Any
+    ) -> None:
+        exceptions.check_id('router_id', router_id)
+        router = self.get_router(context, router_id.lower())
+        router_id, agent = router['id'], self._get_agent(context, agent_id)
+        if not self.router_supports_scheduling(context, router_id):
+            raise l3agentscheduler.RouterDoesntSupportScheduling(
+                router_id=router_id
+            )
+        self.validate_agent_router_combination(context, agent, router)
+        if not self.check_agent_router_scheduling_needed(
+            context, agent, router
+        ):
+            raise l3agentscheduler.RouterHostedByL3Agent(
+                router_id=router_id, agent_id=agent.id
+            )
+        self.create_router_to_agent_binding(context, agent, router)
+        if not _is_bound(context, router_id, agent.id):
+            raise l3agentscheduler.RouterSchedulingFailed(
+                router_id=router_id, agent_id=agent.id
+            )
+        # Neutron's own message waits for an answer, and so turns a dead
+        # agent into a 500. That agent finds the router when it returns.
+        self.agent_notifiers[constants.AGENT_TYPE_L3].routers_updated_on_host(
+            context, [router_id], agent.host
+        )
+
+    def remove_router_from_l3_agent(
+        self, context: Context, agent_id: str, router_id: str
+    ) -> None:
+        agent = self._get_agent(context, agent_id)
+        router_id = text.one_line(router_id, 64)
+        if not _is_bound(context, router_id, agent.id):
+            raise l3agentscheduler.RouterNotHostedByL3Agent(
+                router_id=router_id, agent_id=agent.id
+            )
+        super().remove_router_from_l3_agent(
+            context, agent.id, router_id.lower()
+        )
+
+    def list_routers_on_l3_agent(self, context: Context, agent_id: str) -> Any:
+        try:
+            return super().list_routers_on_l3_agent(context, agent_id)
+        except agent_exc.AgentNotFound:
+            # It raises in turn, unless the agent is MidoNet's.
+            self._core_plugin.get_agent(context, agent_id)
+            return {'routers': []}
+
+
+def _is_bound(context: Context, router_id: str, agent_id: str) -> bool:
+    return bool(
+        l3agent_obj.RouterL3AgentBinding.objects_exist(
+            context, router_id=router_id.lower(), l3_agent_id=agent_id
+        )
+    )
