@@ -14,6 +14,7 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext.cluster import model
+from midonet_ext.common import events
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import models
@@ -41,8 +42,11 @@ def is_stale(now: Any) -> sa.ColumnElement[bool]:
 class HostMirror:
     """The only writer of the mirror, shared by the poller and the watcher."""
 
-    def __init__(self, lease: db_lease.Lease) -> None:
+    def __init__(
+        self, lease: db_lease.Lease, emit: events.Emit = events.discard
+    ) -> None:
         self._lease = lease
+        self._emit = emit
         self._lock = threading.Lock()
         # When the watcher last wrote each host, until a poll overtakes it.
         self._patched_at: dict[str, float] = {}
@@ -77,6 +81,7 @@ class HostMirror:
                         error=None,
                     )
                 )
+            self._emit(_deaths_and_returns(stored, wanted))
 
     def patch(
         self,
@@ -95,6 +100,7 @@ class HostMirror:
             wanted = _merge(stored, {**hosts, **named}, gone, named)
             with self._lease.write() as connection:
                 _write(connection, stored, wanted)
+            self._emit(_deaths_and_returns(stored, wanted))
             now = time.monotonic()
             self._patched_at |= dict.fromkeys([*hosts, *gone, *named], now)
 
@@ -143,6 +149,19 @@ def _merge(
     for host_id, name in names.assign(claims).items():
         rows[host_id]['host'] = name
     return rows
+
+
+def _deaths_and_returns(
+    stored: Mapping[str, _Row], wanted: Mapping[str, _Row]
+) -> list[events.Event]:
+    return [
+        events.Event(
+            events.AGENT_UP if row['alive'] else events.AGENT_DOWN,
+            {'agent': {key: row[key] for key in ('id', 'host', 'alive')}},
+        )
+        for host_id, row in wanted.items()
+        if host_id in stored and row['alive'] != stored[host_id]['alive']
+    ]
 
 
 def _digest(interfaces: str) -> str:

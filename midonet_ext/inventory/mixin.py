@@ -2,6 +2,7 @@
 """The ``agent`` API over Neutron's agents and MidoNet's hosts."""
 
 import dataclasses
+import functools
 import threading
 from typing import Any
 
@@ -15,17 +16,18 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
+from midonet_ext.common import events
 from midonet_ext.common import text
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import models
 from midonet_ext.db import paging
+from midonet_ext.db import worker
 from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.inventory import poller as host_poller
 from midonet_ext.inventory import view
 from midonet_ext.inventory import watcher
 from midonet_ext.sync import mixin
-from midonet_ext.sync import worker
 
 
 def duties(
@@ -33,7 +35,7 @@ def duties(
     lease: db_lease.Lease,
     ended: threading.Event,
 ) -> dict[str, worker.Step]:
-    mirror = host_mirror.HostMirror(lease)
+    mirror = host_mirror.HostMirror(lease, events.Emitter())
     poller = host_poller.HostPoller(
         rest.RestClient(settings.endpoint), mirror, settings.poll_interval
     )
@@ -57,7 +59,9 @@ class MidonetAgentMixin(mixin.SyncMixin):
 
     def __init__(self) -> None:
         super().__init__()
-        self._sync_worker.duties.append(duties)
+        self._sync_worker.duties.append(
+            functools.partial(duties, self.midonet_settings)
+        )
 
     @property
     def _stock(self) -> Any:

@@ -3,12 +3,12 @@
 
 import time
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import alarm
 from midonet_ext.common import schedule
 from midonet_ext.inventory import mirror as host_mirror
+from midonet_ext.remote import errors
 
 _TICK = 0.05
 # For a busy server, and for timestamps that are stored in whole seconds.
@@ -47,7 +47,7 @@ class HostPoller:
         read_at = time.monotonic()
         try:
             listing = self._cluster.hosts()
-        except errors.ClusterError as error:
+        except errors.RemoteError as error:
             self._outage.trip(error)
             self._mirror.mark_stale(str(error))
             return

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import threading
 import time
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
 from midonet_ext.common import alarm
 from midonet_ext.common import backoff
 from midonet_ext.inventory import mirror as host_mirror
+from midonet_ext.remote import errors
 
 # Seconds for reading the new hosts. The rest show at first by name alone.
 READ_BUDGET = 0.5
@@ -48,7 +48,7 @@ class HostWatcher:
         try:
             with topology.connect(*self._address) as client:
                 self._follow(client)
-        except errors.ClusterError as error:
+        except errors.RemoteError as error:
             self._outage.trip(error)
         return self._backoff.postpone()
 
@@ -107,7 +107,7 @@ class HostWatcher:
                 break
             try:
                 host = self._cluster.host(host_id)
-            except errors.ClusterError:
+            except errors.RemoteError:
                 continue
             if host is None:
                 absent.add(host_id)

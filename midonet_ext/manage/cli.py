@@ -3,6 +3,7 @@
 
 import argparse
 from collections.abc import Callable
+import contextlib
 import dataclasses
 import enum
 import logging
@@ -10,13 +11,15 @@ import os
 import sys
 from typing import Any
 
+from neutron.conf.agent.database import agents_db
 from oslo_config import cfg
 from oslo_db import options as db_options
+import prometheus_client
 import sqlalchemy as sa
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import rest
 from midonet_ext.common import output
+from midonet_ext.conf import sections
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
@@ -26,6 +29,8 @@ from midonet_ext.membership import audit
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
 from midonet_ext.membership import zone as default_zone
+from midonet_ext.metrics import collector
+from midonet_ext.remote import errors
 
 
 class Exit(enum.IntEnum):
@@ -117,6 +122,22 @@ def blocking_task(tools: Tools, args: Any) -> bool:
     return bool(found)
 
 
+def serve_metrics(engine: sa.Engine, args: Any) -> None:
+    """Serve Prometheus metrics, until stopped."""
+    logging.basicConfig(format='%(asctime)s %(levelname)s %(message)s')
+    metrics = prometheus_client.CollectorRegistry()
+    metrics.register(collector.Collector(engine))
+    try:
+        _, thread = prometheus_client.start_http_server(
+            args.port, args.bind, metrics
+        )
+    except (OSError, OverflowError, UnicodeError) as error:
+        place = f'{args.bind} port {args.port}'
+        raise UsageError(f'cannot listen on {place}: {error}') from None
+    with contextlib.suppress(KeyboardInterrupt):
+        thread.join()
+
+
 def _describe(task: journal.Task) -> dict[str, Any]:
     return {
         'id': task.id,
@@ -155,6 +176,15 @@ def _add_commands(commands: Any) -> None:
         metavar='TASK_ID',
         help='Take this task off the queue.',
     )
+    about = serve_metrics.__doc__
+    parser = commands.add_parser(
+        'serve-metrics', help=about, description=about
+    )
+    parser.set_defaults(run=serve_metrics)
+    for flag, default in ('--bind', '127.0.0.1'), ('--port', 9698):
+        parser.add_argument(
+            flag, type=type(default), default=default, help='(%(default)s)'
+        )
 
 
 def _default_config_files() -> list[str] | None:
@@ -192,6 +222,11 @@ def _run() -> bool:
         prog='midonet-ext-manage',
         default_config_files=_default_config_files(),
     )
+    if conf.command.run is serve_metrics:
+        # It needs no [midonet], as the core plugin may be plain ML2.
+        agents_db.register_db_agents_opts(conf)
+        serve_metrics(_open_database(), conf.command)
+        return False
     settings = conf_settings.load(conf)
     with rest.RestClient(settings.endpoint) as cluster:
         tools = Tools(settings, _open_database(), cluster)
@@ -205,14 +240,14 @@ def main() -> int:
         return Exit.NEEDS_ATTENTION if _run() else Exit.OK
     except (
         cfg.Error,
-        conf_settings.InvalidOption,
+        sections.InvalidOption,
         queue.CannotClear,
         UsageError,
     ) as error:
         message, code = str(error), Exit.BAD_USAGE
     except UnicodeDecodeError:
         message, code = 'a config file is not UTF-8 text', Exit.BAD_USAGE
-    except errors.ClusterError as error:
+    except errors.RemoteError as error:
         message, code = f'MidoNet: {error}', Exit.FAILED
     except db_engine.ERRORS as error:
         message, code = f'database: {db_engine.explain(error)}', Exit.FAILED

@@ -9,7 +9,6 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext import constants
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
 from midonet_ext.conf import settings as conf_settings
@@ -17,7 +16,7 @@ from midonet_ext.db import lease
 from midonet_ext.db import models
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
-from midonet_ext.sync import worker
+from midonet_ext.remote import errors
 
 REACHABLE = 'reachable'
 
@@ -29,7 +28,7 @@ def check(
 ) -> dict[str, Any]:
     """Return facts by name; ``problems`` lists those that are not well."""
     with engine.connect() as connection:
-        holder = lease.current_holder(connection, worker.LEASE_NAME)
+        holder = lease.current_holder(connection, constants.SYNC_LEASE)
         mirror = connection.execute(sa.select(models.MirrorState)).one()
         hosts = _count(connection, models.Host.alive)
         members = _count(connection, models.Membership.status)
@@ -91,7 +90,7 @@ def _age(
 def _probe(call: Callable[..., object], *args: object) -> str:
     try:
         call(*args)
-    except errors.ClusterError as error:
+    except errors.RemoteError as error:
         return f'unreachable: {error}'
     return REACHABLE
 

@@ -18,7 +18,6 @@ import sqlalchemy as sa
 
 from midonet_ext import constants
 from midonet_ext import exceptions
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.conf import settings as conf_settings
@@ -28,6 +27,7 @@ from midonet_ext.inventory import mirror
 from midonet_ext.membership import journal as task_journal
 from midonet_ext.membership import store
 from midonet_ext.membership import zone
+from midonet_ext.remote import errors
 
 # Seconds that an API request waits for one answer from the cluster.
 _CLUSTER_TIMEOUT = 3
@@ -117,7 +117,7 @@ class Admissions:
         if is_queued:
             return False
         if position.config_id and not cluster_is_silent:
-            with contextlib.suppress(errors.ClusterError):
+            with contextlib.suppress(errors.RemoteError):
                 return not self._cluster.is_member(position.config_id, host_id)
         return status == constants.ERROR or not is_mirrored
 
@@ -126,7 +126,7 @@ class Admissions:
 def _needing_cluster(host_id: str) -> Iterator[None]:
     try:
         yield
-    except errors.ClusterError as error:
+    except errors.RemoteError as error:
         raise exceptions.ClusterUnavailable(id=host_id, reason=error) from None
 
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Compare Neutron's memberships with what the cluster says now."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 import dataclasses
 from typing import NamedTuple, Self
 
@@ -14,6 +14,19 @@ from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
 
 Entries = Mapping[str, list[str]]
+
+KINDS = (
+    'address_missing',
+    'member_dead',
+    'member_gone',
+    'not_admitted',
+    'not_delivered',
+    'other_zone',
+    'protocol_mismatch',
+    'unknown_member',
+    'unreadable_host',
+    'zone_missing',
+)
 
 
 class Finding(NamedTuple):
@@ -33,12 +46,19 @@ class Survey:
 
     @classmethod
     def take(cls, engine: sa.Engine, cluster: rest.RestClient) -> Self:
-        with engine.connect() as connection:
-            config_id = journal.position(connection).config_id
-        listing = cluster.hosts()
+        return cls.of(engine.connect, cluster, cluster.hosts())
+
+    @classmethod
+    def of(
+        cls,
+        connect: Callable[[], sa.Connection],
+        cluster: rest.RestClient,
+        listing: model.HostListing,
+    ) -> Self:
         zones = cluster.zones()
         entries = {zone: cluster.members(zone.id) for zone in zones}
-        with engine.connect() as connection:
+        with connect() as connection:
+            config_id = journal.position(connection).config_id
             members = store.members(connection)
         return cls(
             listing,

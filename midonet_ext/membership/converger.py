@@ -12,11 +12,11 @@ from oslo_log import log as logging
 from oslo_utils import timeutils
 
 from midonet_ext import constants
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import alarm
 from midonet_ext.common import backoff
+from midonet_ext.common import events
 from midonet_ext.common import schedule
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease as db_lease
@@ -25,6 +25,7 @@ from midonet_ext.membership import journal
 from midonet_ext.membership import plan as zone_plan
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
+from midonet_ext.remote import errors
 
 LOG = logging.getLogger(__name__)
 
@@ -65,7 +66,9 @@ class ZoneConverger:
         cluster: rest.RestClient,
         lease: db_lease.Lease,
         settings: conf_settings.Settings,
+        emit: events.Emit = events.discard,
     ) -> None:
+        self._emit = emit
         self._cluster = cluster
         self._lease = lease
         self._settings = settings
@@ -117,7 +120,7 @@ class ZoneConverger:
         try:
             if self._run_pass(position):
                 self._passes.hurry()
-        except errors.ClusterError as error:
+        except errors.RemoteError as error:
             self._outage.trip(error)
             self._retry.postpone()
             self._passes.hurry()
@@ -217,6 +220,13 @@ class ZoneConverger:
             with self._lease.write() as connection:
                 store.set_statuses(connection, changed)
                 store.forget_departures(connection, left)
+        self._emit(
+            [
+                _announcement(host_id, view.members[host_id], status)
+                for host_id, _, status in changed
+                if status.status != view.members[host_id].status.status
+            ]
+        )
 
     def _status(
         self, host_id: str, view: _View, plan: zone_plan.Plan
@@ -284,7 +294,7 @@ class ZoneConverger:
                 self._cluster.remove_member(zone.id, host_id)
         except errors.Refused as error:
             return self._judge(error, change)
-        except errors.ClusterError as error:
+        except errors.RemoteError as error:
             return _waiting(error)
         return None
 
@@ -298,12 +308,25 @@ class ZoneConverger:
             try:
                 if not self._cluster.has_host(change.host_id):
                     return _HOST_MISSING
-            except errors.ClusterError as second_error:
+            except errors.RemoteError as second_error:
                 return _waiting(second_error)
         if error.status == 400:
             return store.Status(constants.ERROR, f'Refused: {error}.')
         return _waiting(error)
 
 
-def _waiting(error: errors.ClusterError) -> store.Status:
+def _announcement(
+    host_id: str, member: store.Member, status: store.Status
+) -> events.Event:
+    membership = {
+        'id': host_id,
+        'ip_address': member.ip_address,
+        'status': status.status,
+        'status_description': status.description,
+    }
+    payload = {'agent_membership': membership}
+    return events.Event(events.MEMBERSHIP_STATUS, payload)
+
+
+def _waiting(error: errors.RemoteError) -> store.Status:
     return store.Status(constants.PENDING, f'Will try again: {error!s:.230}.')

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``agent-membership`` API."""
 
+import functools
 import threading
 from typing import Any
 
@@ -15,15 +16,17 @@ from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import rest
+from midonet_ext.common import events
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import paging
+from midonet_ext.db import worker
 from midonet_ext.extensions import _agent_membership as definition
 from midonet_ext.membership import admission
+from midonet_ext.membership import auditor
 from midonet_ext.membership import converger
 from midonet_ext.membership import store
 from midonet_ext.sync import mixin
-from midonet_ext.sync import worker
 
 MAX_BULK_SIZE = 10_000
 
@@ -34,8 +37,11 @@ def duties(
     ended: threading.Event,
 ) -> dict[str, worker.Step]:
     cluster = rest.RestClient(settings.endpoint)
-    step = converger.ZoneConverger(cluster, lease, settings).step
-    return {'deliver memberships': step}
+    zone = converger.ZoneConverger(cluster, lease, settings, events.Emitter())
+    return {
+        'deliver memberships': zone.step,
+        'audit the cluster': auditor.Auditor(lease, settings).step,
+    }
 
 
 class AgentMembershipMixin(mixin.SyncMixin):
@@ -45,12 +51,15 @@ class AgentMembershipMixin(mixin.SyncMixin):
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         super().__init__()
         self._admissions = admission.Admissions(self.midonet_settings)
-        self._sync_worker.duties.append(duties)
+        self._sync_worker.duties.append(
+            functools.partial(duties, self.midonet_settings)
+        )
 
     @property
     def supported_extension_aliases(self) -> list[str]:
         plugin: Any = super()
-        return [*plugin.supported_extension_aliases, definition.ALIAS]
+        ours = definition.ALIAS, 'agent-audit'
+        return [*plugin.supported_extension_aliases, *ours]
 
     def create_agent_membership(
         self, context: n_context.Context, agent_membership: dict[str, Any]

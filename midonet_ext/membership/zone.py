@@ -3,9 +3,9 @@
 
 import dataclasses
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
+from midonet_ext.remote import errors
 
 NAME = 'DEFAULT'
 CONVENTIONAL_ID = '00000000-0000-0000-0000-000000000001'
@@ -32,7 +32,7 @@ def find(cluster: rest.RestClient, config_id: str | None) -> model.Zone | None:
 def get(cluster: rest.RestClient, config_id: str | None) -> model.Zone:
     zone = find(cluster, config_id)
     if zone is None:
-        raise errors.ClusterError(f'the cluster has no zone {NAME}')
+        raise errors.RemoteError(f'the cluster has no zone {NAME}')
     return zone
 
 

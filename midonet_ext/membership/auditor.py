@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Keep the audit's findings in the database, for the API and the metrics."""
+
+from collections.abc import Mapping, Sequence
+import contextlib
+import hashlib
+
+import sqlalchemy as sa
+
+from midonet_ext.cluster import model
+from midonet_ext.cluster import rest
+from midonet_ext.common import schedule
+from midonet_ext.common import text
+from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import models
+from midonet_ext.membership import audit
+from midonet_ext.remote import errors
+
+Finding = models.Finding
+
+_POLLS_BETWEEN_AUDITS = 15
+_TICK = 1.0
+
+
+def stored(
+    connection: sa.Connection, filters: Mapping[str, Sequence[str]]
+) -> list[audit.Finding]:
+    query = sa.select(*(getattr(Finding, f) for f in audit.Finding._fields))
+    for key, values in filters.items():
+        if values:
+            wanted = [text.one_line(value, 64).lower() for value in values]
+            query = query.where(getattr(Finding, key).in_(wanted))
+    rows = connection.execute(query.order_by(Finding.kind, Finding.host))
+    return [audit.Finding(*row) for row in rows]
+
+
+class Auditor:
+    """It takes the hosts from the mirror, and so costs the cluster little."""
+
+    def __init__(
+        self, lease: db_lease.Lease, settings: conf_settings.Settings
+    ) -> None:
+        self._lease = lease
+        self._cluster = rest.RestClient(settings.endpoint)
+        self._protocol = settings.tunnel_protocol
+        self._audits = schedule.Schedule(
+            _POLLS_BETWEEN_AUDITS * settings.poll_interval
+        )
+
+    def step(self) -> float:
+        if self._audits.due:
+            # The poller reports an outage, and the last findings stand.
+            with self._audits.run(), contextlib.suppress(errors.RemoteError):
+                listing = self._read_mirror()
+                survey = audit.Survey.of(
+                    self._lease.read, self._cluster, listing
+                )
+                self._store(audit.findings(survey, self._protocol))
+        return _TICK
+
+    def _read_mirror(self) -> model.HostListing:
+        host, listing = models.Host, model.HostListing()
+        query = sa.select(host.id, host.host, host.alive, host.stale)
+        # Only members' addresses are checked.
+        interfaces = sa.case(
+            (host.id.in_(sa.select(models.Membership.id)), host.interfaces),
+            else_='[]',
+        )
+        with self._lease.read() as connection:
+            for row in connection.execute(query.add_columns(interfaces)):
+                if row.stale:
+                    listing.unreadable[row.id] = 'its record cannot be read'
+                else:
+                    listing.hosts[row.id] = model.Host(
+                        row.id, row.host, row.alive, row[-1]
+                    )
+        return listing
+
+    def _store(self, findings: Sequence[audit.Finding]) -> None:
+        rows = {
+            hashlib.sha256(repr(finding).encode()).hexdigest()[:32]: {
+                **finding._asdict(),
+                'detail': text.one_line(finding.detail, 255),
+            }
+            for finding in findings
+        }
+        with self._lease.read() as connection:
+            known = set(connection.scalars(sa.select(Finding.id)))
+        with self._lease.write() as connection:
+            for ids in db_engine.batches(known - rows.keys()):
+                connection.execute(
+                    sa.delete(Finding).where(Finding.id.in_(ids))
+                )
+            for ids in db_engine.batches(rows.keys() - known):
+                new = [{'id': i, **rows[i]} for i in ids]
+                connection.execute(sa.insert(Finding), new)

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Prometheus metrics, all read from the database at each scrape."""
+
+from collections.abc import Iterable, Iterator, Mapping
+import contextlib
+import json
+from typing import Any
+
+from oslo_utils import timeutils
+from prometheus_client import core
+from prometheus_client import registry
+import sqlalchemy as sa
+
+from midonet_ext import constants
+from midonet_ext.common import alarm
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+from midonet_ext.membership import audit
+from midonet_ext.membership import journal
+from midonet_ext.scheduler import counters
+from midonet_ext.scheduler import liveness
+
+_Metrics = Iterator[core.Metric]
+
+_PREFIX = 'midonet_'
+
+
+class Collector(registry.Collector):
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+        self._outage = alarm.Alarm(
+            'Cannot read the database', 'Reading the database again'
+        )
+
+    def collect(self) -> Iterable[core.Metric]:
+        metrics: list[core.Metric] = []
+        try:
+            with self._engine.connect() as connection:
+                sources = _mirror, _memberships, _scheduler, _extensions
+                metrics = [m for source in sources for m in source(connection)]
+        except db_engine.ERRORS as error:
+            self._outage.trip(db_engine.explain(error))
+        else:
+            self._outage.clear()
+        what = 'Whether the database could be read.'
+        return [_gauge('database_up', what, bool(metrics)), *metrics]
+
+
+def _gauge(name: str, what: str, value: float) -> core.Metric:
+    return core.GaugeMetricFamily(_PREFIX + name, what, value)
+
+
+def _family(
+    kind: Any, name: str, what: str, labels: str, values: Mapping[Any, float]
+) -> Any:
+    family = kind(_PREFIX + name, what, labels=labels.split())
+    for key, value in values.items():
+        family.add_metric(key if isinstance(key, tuple) else [key], value)
+    return family
+
+
+def _count(connection: sa.Connection, column: Any, *zeros: str) -> Any:
+    query = sa.select(column, sa.func.count()).group_by(column)
+    return dict.fromkeys(zeros, 0) | dict(connection.execute(query).all())
+
+
+def _mirror(connection: sa.Connection) -> _Metrics:
+    state = sa.case((models.Host.alive, 'alive'), else_='dead').label('state')
+    hosts = _count(connection, state, 'alive', 'dead')
+    yield _family(
+        core.GaugeMetricFamily, 'hosts', 'MidoNet hosts.', 'state', hosts
+    )
+    if mirrored_at := connection.scalar(
+        sa.select(models.MirrorState.mirrored_at)
+    ):
+        age = max((timeutils.utcnow() - mirrored_at).total_seconds(), 0)
+        yield _gauge(
+            'mirror_age_seconds', 'Time since the last good poll.', age
+        )
+
+
+def _memberships(connection: sa.Connection) -> _Metrics:
+    gauge = core.GaugeMetricFamily
+    statuses = constants.ACTIVE, constants.PENDING, constants.ERROR
+    members = _count(connection, models.Membership.status, *statuses)
+    yield _family(gauge, 'memberships', 'Memberships.', 'status', members)
+    tasks = journal.backlog(connection, journal.position(connection).cursor)
+    yield _gauge('task_backlog', 'Tasks that are not delivered.', len(tasks))
+    drift = _count(connection, models.Finding.kind, *audit.KINDS)
+    yield _family(gauge, 'drift', "The audit's findings.", 'kind', drift)
+
+
+def _scheduler(connection: sa.Connection) -> _Metrics:
+    for name, what in (
+        (counters.SCHEDULING_FAILURES, 'Times that no agent could take one.'),
+        (counters.FAILOVERS, 'Resources moved off dead agents.'),
+    ):
+        values = counters.read(connection, name)
+        yield _family(core.CounterMetricFamily, name, what, 'resource', values)
+
+
+def _extensions(connection: sa.Connection) -> _Metrics:
+    """As the live agents last reported them."""
+    agent = liveness.Agent
+    healthy, errors = {}, {}
+    applying = core.SummaryMetricFamily(
+        f'{_PREFIX}firewall_apply_seconds',
+        "Time taken to compile and load routers' firewalls.",
+        labels=['host'],
+    )
+    for host, agent_type, text in connection.execute(
+        sa.select(agent.host, agent.agent_type, agent.configurations).where(
+            ~liveness.is_silent(),
+            agent.configurations.contains('"extension_counters"'),
+        )
+    ):
+        with contextlib.suppress(ValueError, LookupError):
+            report = json.loads(text)
+            for name, counted in report['extension_counters'].items():
+                key = host, agent_type, name
+                healthy[key] = (
+                    report['extension_health'][name]['state'] == 'ok'
+                )
+                errors[key] = counted['errors']
+                if 'applies' in counted:
+                    applying.add_metric(
+                        [host], counted['applies'], counted['apply_seconds']
+                    )
+    labels = 'host agent_type extension'
+    what = 'Whether an extension or a driver is neither failing nor hung.'
+    yield _family(
+        core.GaugeMetricFamily, 'extension_up', what, labels, healthy
+    )
+    what = 'Calls of an extension or a driver that raised.'
+    yield _family(
+        core.CounterMetricFamily, 'extension_errors', what, labels, errors
+    )
+    yield applying
