@@ -8,6 +8,7 @@ from typing import Any
 from neutronclient.common import exceptions
 from neutronclient.common import extension
 
+from midonet_ext.cli import api
 from midonet_ext.cli import memberships
 
 
@@ -19,7 +20,7 @@ class _Command(extension.NeutronClientExtension):
     versions = ['2.0']
 
     @property
-    def api(self) -> memberships.Memberships:
+    def memberships_api(self) -> memberships.Memberships:
         return memberships.Memberships(self._request)
 
     def _request(self, method: str, path: str, body: Any) -> Any:
@@ -28,12 +29,12 @@ class _Command(extension.NeutronClientExtension):
         except exceptions.NeutronClientException as error:
             # The second line lists request ids.
             message = str(error).partition('\n')[0]
-            raise memberships.CommandError(message) from error
+            raise api.CommandError(message) from error
 
     def _refuse_extra_arguments(self) -> None:
         # This shell hands unknown options on, where others reject them.
         if self.values_specs:
-            raise memberships.CommandError(
+            raise api.CommandError(
                 f'Unrecognized arguments: {" ".join(self.values_specs)}'
             )
 
@@ -51,7 +52,9 @@ class ListMembership(_Command, extension.ClientExtensionList):
     ) -> dict[str, Any]:
         query.pop('verbose', None)
         fields = query.pop('fields', None)
-        found = [_only(fields, each) for each in self.api.find(**query)]
+        found = [
+            _only(fields, each) for each in self.memberships_api.find(**query)
+        ]
         return {self.resource_plural: found}
 
 
@@ -62,7 +65,9 @@ class ShowMembership(_Command, extension.ClientExtensionShow):
 
     def execute(self, args: argparse.Namespace) -> Iterable[Any]:
         self._refuse_extra_arguments()
-        return _columns(_only(args.fields, self.api.show(args.id)), args)
+        return _columns(
+            _only(args.fields, self.memberships_api.show(args.id)), args
+        )
 
 
 class CreateMembership(_Command, extension.ClientExtensionCreate):
@@ -75,7 +80,9 @@ class CreateMembership(_Command, extension.ClientExtensionCreate):
 
     def execute(self, args: argparse.Namespace) -> Iterable[Any]:
         self._refuse_extra_arguments()
-        return _columns(self.api.create(args, self.app.stderr), args)
+        return _columns(
+            self.memberships_api.create(args, self.app.stderr), args
+        )
 
 
 class DeleteMembership(_Command, extension.ClientExtensionDelete):
@@ -85,7 +92,7 @@ class DeleteMembership(_Command, extension.ClientExtensionDelete):
 
     def execute(self, args: argparse.Namespace) -> None:
         self._refuse_extra_arguments()
-        self.api.delete(args.id)
+        self.memberships_api.delete(args.id)
         self.app.stdout.write(
             f'Deleted agent_membership(s): {", ".join(args.id)}\n'
         )
@@ -96,7 +103,7 @@ def _only(
 ) -> memberships.Membership:
     for field in fields or ():
         if field not in memberships.FIELDS:
-            raise memberships.CommandError(f'Unknown field: {field}')
+            raise api.CommandError(f'Unknown field: {field}')
     return {key: membership[key] for key in fields or memberships.FIELDS}
 
 

@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Admit hosts in bulk, and replace those that were re-installed."""
+
+import collections
+from collections.abc import Sequence
+import ipaddress
+from typing import NamedTuple
+
+from midonet_ext import constants
+from midonet_ext.cli import api
+from midonet_ext.cli import memberships
+
+WOULD_ADMIT, ADMITTED = 'would admit', 'admitted'
+AMBIGUOUS, SKIPPED = 'ambiguous', 'skipped'
+
+_PATH = '/agent_memberships'
+_BULK_SIZE = 1000
+
+
+class Row(NamedTuple):
+    id: str
+    host: str
+    ip_address: str | None
+    result: str
+    reason: str | None = None
+
+
+class Replacement(NamedTuple):
+    old_id: str
+    old_ip_address: str
+    new_id: str
+    new_host: str
+    new_ip_address: str
+
+
+def plan(
+    client: api.Client,
+    network: ipaddress.IPv4Network | None,
+    interface: str | None,
+) -> list[Row]:
+    """Return a row for each host that has no membership."""
+    holders = {m['ip_address']: m['id'] for m in client.get_all(_PATH)}
+    members = set(holders.values())
+    agents = client.get_all('/agents', agent_type=constants.AGENT_TYPE)
+    # Live members count too: an address that they also have is no one's own.
+    owners = collections.defaultdict(list)
+    fitting = {}
+    for agent in agents:
+        addresses = memberships.tunnel_addresses(agent)
+        for address in {a for _, a in addresses} if agent['alive'] else ():
+            owners[address].append(agent['host'])
+        fitting[agent['id']] = sorted(
+            {
+                address
+                for name, address in addresses
+                if interface in (None, name)
+                and (not network or ipaddress.ip_address(address) in network)
+            }
+        )
+
+    def judge(agent: api.Resource) -> tuple[str | None, str, str | None]:
+        if not agent['alive']:
+            return None, SKIPPED, 'It is dead.'
+        if agent['configurations']['stale']:
+            return None, SKIPPED, 'What Neutron knows of it is stale.'
+        if not (addresses := fitting[agent['id']]):
+            return None, SKIPPED, 'No address of it fits.'
+        address, *others = addresses
+        if others:
+            return None, AMBIGUOUS, f'It has {", ".join(addresses)}.'
+        if twins := [h for h in owners[address] if h != agent['host']]:
+            return address, AMBIGUOUS, f'{min(twins)} has that address too.'
+        if address in holders:
+            return address, SKIPPED, f'Member {holders[address]} holds it.'
+        return address, WOULD_ADMIT, None
+
+    return [
+        Row(agent['id'], agent['host'], *judge(agent))
+        for agent in sorted(agents, key=lambda agent: agent['host'])
+        if agent['id'] not in members
+    ]
+
+
+def admit(client: api.Client, rows: Sequence[Row]) -> list[Row]:
+    """If it fails, a second run admits the rest."""
+    wanted = [
+        {'id': row.id, 'ip_address': row.ip_address}
+        for row in rows
+        if row.result == WOULD_ADMIT
+    ]
+    for start in range(0, len(wanted), _BULK_SIZE):
+        body = {'agent_memberships': wanted[start : start + _BULK_SIZE]}
+        client.request('POST', _PATH, body)
+    return [
+        row._replace(result=ADMITTED) if row.result == WOULD_ADMIT else row
+        for row in rows
+    ]
+
+
+def find_replacement(
+    client: api.Client, old: str, new: str | None, address: str | None
+) -> Replacement:
+    members = {m['id']: m['ip_address'] for m in client.get_all(_PATH)}
+    agents = client.get_all('/agents', agent_type=constants.AGENT_TYPE)
+    old_id = old.strip().lower()
+    if old_id not in members:
+        admitted = [a for a in _named(agents, old) if a['id'] in members]
+        old_id = _only(admitted, f'member called {old!r}')['id']
+    # The old host may have been deleted in MidoNet.
+    name = None
+    for agent in _named(agents, old_id):
+        name = agent['configurations']['hostname']
+        if agent['alive']:
+            raise api.CommandError(
+                f'{agent["host"]} is alive, and would lose its tunnels. '
+                'To go on, delete its membership yourself.'
+            )
+    free = [a for a in agents if a['alive'] and a['id'] not in members]
+    if new or name:
+        what = f'live, unadmitted host called {new or name!r}'
+        successor = _only(_named(free, str(new or name)), what)
+    else:
+        heirs = [a for a in free if members[old_id] in _addresses(a)]
+        successor = _only(
+            heirs, f'live, unadmitted host with {members[old_id]}'
+        )
+    address = address or members[old_id]
+    if address not in _addresses(successor):
+        raise api.CommandError(
+            f'{successor["host"]} does not have {address}. Choose one of its '
+            f'own with --ip-address: {", ".join(_addresses(successor))}.'
+        )
+    if address != members[old_id] and address in members.values():
+        raise api.CommandError(f'Another member holds {address}.')
+    return Replacement(
+        old_id, members[old_id], successor['id'], successor['host'], address
+    )
+
+
+def replace(client: api.Client, change: Replacement) -> None:
+    """The old membership goes first only if it holds the address."""
+    body = {'id': change.new_id, 'ip_address': change.new_ip_address}
+    old_path = f'{_PATH}/{change.old_id}'
+    if change.new_ip_address != change.old_ip_address:
+        client.request('POST', _PATH, {'agent_membership': body})
+        client.request('DELETE', old_path, None)
+        return
+    client.request('DELETE', old_path, None)
+    try:
+        client.request('POST', _PATH, {'agent_membership': body})
+    except Exception as error:
+        raise api.CommandError(
+            f'The old membership is gone, but the new one failed: {error} '
+            'Finish with: openstack network agent membership create '
+            f'{change.new_id} --ip-address {change.new_ip_address}'
+        ) from error
+
+
+def _named(agents: Sequence[api.Resource], name: str) -> list[api.Resource]:
+    """A dead host has lost its name to its successor, but answers to it."""
+    return [
+        agent
+        for agent in agents
+        if name.strip().lower()
+        in (
+            agent['id'],
+            agent['host'].lower(),
+            agent['configurations']['hostname'].lower(),
+        )
+    ]
+
+
+def _only(agents: Sequence[api.Resource], what: str) -> api.Resource:
+    if not agents:
+        raise api.CommandError(f'There is no {what}.')
+    if len(agents) > 1:
+        ids = ', '.join(agent['id'] for agent in agents)
+        raise api.CommandError(f'There is more than one {what}: {ids}.')
+    return agents[0]
+
+
+def _addresses(agent: api.Resource) -> list[str]:
+    return [address for _, address in memberships.tunnel_addresses(agent)]

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: Apache-2.0
+"""``openstack network agent drain`` and ``undrain``."""
+
+import argparse
+from collections.abc import Sequence
+import time
+from typing import Any, TextIO
+
+from osc_lib.command import command
+
+from midonet_ext.cli import api
+from midonet_ext.cli.osc import base
+from midonet_ext.services.loadbalancer import kind
+
+_TYPES = {
+    'dhcp': 'DHCP agent',
+    'l3': 'L3 agent',
+    'loadbalancer': kind.KIND.agent_type,
+}
+_COLUMNS = {
+    'id': 'ID',
+    'type': 'Type',
+    'status': 'Status',
+    'target_host': 'Target',
+    'reason': 'Reason',
+}
+_POLL_INTERVAL = 1
+_BAR_WIDTH = 30
+
+
+class _OnAgents(command.Command):
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument(
+            'agent',
+            metavar='<agent>',
+            help='An ID, or a host name for all of its DHCP, L3 and load '
+            'balancer agents',
+        )
+        parser.add_argument(
+            '--agent-type',
+            type=str.lower,
+            choices=list(_TYPES),
+            help="Take only the host's agent of this type",
+        )
+        return parser
+
+    def paths(self, args: argparse.Namespace) -> list[str]:
+        names = [args.agent_type] if args.agent_type else list(_TYPES)
+        types = [_TYPES[name] for name in names]
+        agents = base.connect(self).find_agents(args.agent, types)
+        return [f'/agents/{agent["id"]}/drain' for agent in agents]
+
+    def ask(
+        self, method: str, paths: Sequence[str], body: Any = None
+    ) -> list[api.Resource]:
+        client = base.connect(self)
+        return [client.request(method, path, body)['drain'] for path in paths]
+
+
+class Drain(_OnAgents, command.Lister):
+    """Move all networks, routers and pools off an agent or a host"""
+
+    _is_blocked = False
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        base.add_dry_run(parser)
+        parser.add_argument(
+            '--max-parallel',
+            metavar='<count>',
+            type=int,
+            help='Moves at a time, for each agent (default: 4)',
+        )
+        parser.add_argument(
+            '--no-wait',
+            action='store_true',
+            help='Return at once. The drain goes on, as it does after Ctrl-C',
+        )
+        return parser
+
+    def take_action(self, args: argparse.Namespace) -> base.Table:
+        paths = self.paths(args)
+        options = {'dry_run': args.dry_run, 'max_parallel': args.max_parallel}
+        drains = self.ask('POST', paths, {'drain': options})
+        for warning in filter(None, (drain['warning'] for drain in drains)):
+            print('Warning:', warning, file=self.app.stderr)
+        if not (args.dry_run or args.no_wait):
+            bar = _ProgressBar(self.app.stderr)
+            while bar.show(drains):
+                time.sleep(_POLL_INTERVAL)
+                drains = self.ask('GET', paths)
+        self._is_blocked = any(drain['blocked'] for drain in drains)
+        return _table(drains)
+
+    def run(self, parsed_args: argparse.Namespace) -> int:
+        """Fail after the table, which says what cannot move and why."""
+        return super().run(parsed_args) or int(self._is_blocked)
+
+
+class ShowDrain(_OnAgents, command.Lister):
+    """Show how far the drain of an agent or a host has come"""
+
+    def take_action(self, args: argparse.Namespace) -> base.Table:
+        drains = self.ask('GET', self.paths(args))
+        if all(drain['status'] == 'INACTIVE' for drain in drains):
+            raise api.CommandError(f'{args.agent} is not drained.')
+        return _table(drains)
+
+
+class Undrain(_OnAgents):
+    """Let a drained agent or host take work again"""
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        for path in self.paths(args):
+            base.connect(self).request('DELETE', path, None)
+
+
+def _table(drains: Sequence[api.Resource]) -> base.Table:
+    return base.table((r for d in drains for r in d['resources']), _COLUMNS)
+
+
+class _ProgressBar:
+    """It redraws itself on a terminal, and elsewhere adds a line."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._shown = ''
+
+    def show(self, drains: Sequence[api.Resource]) -> bool:
+        """Return whether there is more to wait for."""
+        statuses = {drain['status'] for drain in drains}
+        total, moved, blocked = (
+            sum(drain[key] for drain in drains)
+            for key in ('total', 'moved', 'blocked')
+        )
+        filled = _BAR_WIDTH * moved // total if total else _BAR_WIDTH
+        line = f'[{"#" * filled:.<{_BAR_WIDTH}}] {moved}/{total} moved'
+        line += f', {blocked} blocked' if blocked else ''
+        goes_on = 'DRAINING' in statuses and 'INACTIVE' not in statuses
+        if self._stream.isatty():
+            self._stream.write(f'\r{line}\x1b[K' + ('' if goes_on else '\n'))
+        elif line != self._shown:
+            self._stream.write(f'{line}\n')
+        self._stream.flush()
+        self._shown = line
+        if 'INACTIVE' in statuses:
+            raise api.CommandError('Someone has ended the drain.')
+        return goes_on
