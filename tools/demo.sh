@@ -4,6 +4,5 @@ set -eu
 cd "$(dirname "$0")/.."
 . tools/venv.sh
 
-echo 'Installing Neutron and midonet-ext into .venv (a few minutes, once)...'
-.venv/bin/pip install --quiet -c constraints.txt -e '.[sandbox]'
+install_once demo -e '.[sandbox]'
 exec .venv/bin/midonet-ext-sandbox demo

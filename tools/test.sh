@@ -11,12 +11,22 @@ if command -v dpkg-query >/dev/null; then
     if [ -n "$missing" ] && [ "$(id -u)" = 0 ]; then
         apt-get update -qq
         # shellcheck disable=SC2086
-        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing
+        DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends $missing
     elif [ -n "$missing" ]; then
         echo "Some tests will skip until you run: apt-get install$missing" >&2
     fi
 fi
 
 . tools/venv.sh
-.venv/bin/pip install --quiet -c constraints.txt tox
-exec .venv/bin/tox -e check -- "$@"
+install_once tests -e '.[sandbox,identity,dashboard,vpn]' \
+    -r test-requirements.txt -r doc/requirements.txt
+# That covers the demo, which a test runs.
+cp .venv/installed-tests .venv/installed-demo
+
+PATH=$PWD/.venv/bin:$PATH
+ruff check .
+ruff format --check .
+mypy
+sphinx-build -W -q -b html doc/source doc/build/html
+exec pytest --numprocesses 3 --dist loadgroup --durations 25 "$@"

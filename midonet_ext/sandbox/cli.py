@@ -41,7 +41,9 @@ def up(args: argparse.Namespace) -> None:
         sync_workers=args.sync_workers,
         identity=args.identity,
         dashboard=args.dashboard,
-        nodes=args.nodes or (2 if args.full else 0),
+        nodes=args.nodes or (2 if args.full or args.bigips or args.vpn else 0),
+        bigips=args.bigips,
+        vpn=args.vpn,
         settings=settings,
     )
     started = deployment.Sandbox.up(args.dir, options).layout
@@ -166,6 +168,7 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
         ('hosts', 0, 100_000, 'Simulated MidoNet hosts'),
         ('api-workers', 1, 32, 'Neutron API workers'),
         ('sync-workers', 0, 32, 'Copies of neutron-periodic-workers'),
+        ('bigips', 0, 8, 'Simulated BIG-IPs, which imply --full'),
     ):
         parser.add_argument(
             f'--{flag}',
@@ -194,6 +197,11 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
         type=_count(1, 16),
         metavar='K',
         help='Nodes with agents (default: 2). Implies --full.',
+    )
+    parser.add_argument(
+        '--vpn',
+        action='store_true',
+        help='Add neutron-vpnaas, on every node but the last. Implies --full.',
     )
     parser.add_argument(
         '--dashboard', action='store_true', help='Add Horizon and Keystone.'

@@ -18,6 +18,7 @@ from midonet_ext.sandbox import namespaces
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import vms
 from midonet_ext.sandbox.components import base
+from midonet_ext.sandbox.components import bigip
 from midonet_ext.sandbox.components import horizon
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.sandbox.components import mariadb
@@ -30,6 +31,11 @@ from midonet_ext.sandbox.midonet import control
 _HAS_SYNCED = (
     'SELECT 1 FROM midonet_mirror_state, midonet_data_state '
     'WHERE mirrored_at IS NOT NULL AND last_processed_task_id IS NOT NULL'
+)
+_REPORTS = (
+    'SELECT COUNT(*) + '
+    '(SELECT COUNT(*) FROM midonet_service_devices WHERE error IS NULL) '
+    'FROM agents'
 )
 
 
@@ -62,7 +68,7 @@ class Sandbox:
             raise
         return sandbox
 
-    def down(self) -> None:
+    def down(self, kill: bool = False) -> None:
         """Stop every process. The folder stays, with its data and logs."""
         for name in self.supervisor.started_last_first():
             # What runs on the nodes keeps no state, and holders ignore TERM.
@@ -70,7 +76,7 @@ class Sandbox:
                 namespaces.SERVICE,
                 *self.layout.options.node_names,
             )
-            self.supervisor.stop(name, kill=is_holder or '@node' in name)
+            self.supervisor.stop(name, kill or is_holder or '@node' in name)
 
     def start(self, name: str) -> None:
         with self.network():
@@ -166,6 +172,7 @@ class Sandbox:
             },
             {
                 midonet.MidonetSimulator: True,
+                bigip.BigIpSimulators: bool(options.bigips),
                 keystone.Keystone: options.has_keystone,
             },
             {neutron.NeutronServer: True, horizon.Horizon: options.dashboard},
@@ -224,10 +231,10 @@ class Sandbox:
             return connection.scalar(sa.text(statement))
 
     def _wait_for_agents(self) -> None:
-        expected = 2 * self.layout.options.nodes
+        agents = nodes.Agents(self.layout, self.supervisor)
+        expected = len(agents.services()) + agents.count_devices()
         processes.wait_until(
-            lambda: self._query('SELECT COUNT(*) FROM agents') >= expected,
-            'the agents to report',
+            lambda: self._query(_REPORTS) >= expected, 'the agents to report'
         )
 
     def _wait_for_first_sync(self) -> None:

@@ -44,6 +44,12 @@ class Options:
     # With any, the sandbox is a full one, in namespaces of its own.
     nodes: int = 0
     l3_agent: str = 'neutron-l3-agent-midonet'
+    # The kinds of agent on each node.
+    agents: str = 'l3 dhcp service'
+    # Simulated devices, which the first node's service agent manages.
+    bigips: int = 0
+    # Every node but the last then runs neutron-l3-agent-vpn.
+    vpn: bool = False
     # Laid over neutron.conf.
     settings: Ini = dataclasses.field(default_factory=dict)
 
@@ -54,6 +60,10 @@ class Options:
     @property
     def node_names(self) -> list[str]:
         return [f'node{number + 1}' for number in range(self.nodes)]
+
+    @property
+    def bigip_names(self) -> list[str]:
+        return [f'bigip{number + 1}' for number in range(self.bigips)]
 
     @property
     def has_keystone(self) -> bool:
@@ -75,7 +85,8 @@ class Layout:
             raise errors.SandboxError(
                 f"the folder's path must not contain {min(awkward)!r}"
             )
-        ports = dict(zip(_PORT_NAMES, _free_ports(), strict=False))
+        names = [*_PORT_NAMES, *options.bigip_names]
+        ports = dict(zip(names, _free_ports(), strict=False))
         return cls(directory, options, ports, secrets.token_hex(12))
 
     @classmethod

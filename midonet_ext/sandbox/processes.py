@@ -16,6 +16,7 @@ import time
 import psutil
 import requests
 
+from midonet_ext.common import backoff
 from midonet_ext.sandbox import errors
 
 _START_TIMEOUT = 180
@@ -50,10 +51,11 @@ def wait_until(
     condition: Callable[[], object], what: str, timeout: float = _START_TIMEOUT
 ) -> None:
     deadline = time.monotonic() + timeout
+    pause = backoff.Backoff(0.02, 0.25)
     while not condition():
         if time.monotonic() > deadline:
             raise errors.SandboxError(f'gave up waiting for {what}')
-        time.sleep(0.05)
+        time.sleep(pause.postpone())
 
 
 def http_get(url: str) -> requests.Response | None:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 _MODEL_MODULES = (
     'neutron.db.migration.models.head',
     'neutron_fwaas.db.firewall.v2.models',
-    'midonet_ext.db.models',
+    'midonet_ext.db.head',
 )
 
 

@@ -45,8 +45,10 @@ class VethDriver(interface.LinuxInterfaceDriver):
         prefix: str | None = None,
         mtu: int | None = None,
     ) -> None:
-        # One port can be on two nodes, as an HA router's are.
-        place = hashlib.sha256(f'{self.conf.host} {port_id}'.encode())
+        # A router's port can be on two nodes, as an HA router's are. Any
+        # other is cut off at its old node, as a real layer 2 would see to.
+        node = self.conf.host if namespace.startswith('qrouter-') else ''
+        place = hashlib.sha256(f'{node} {port_id}'.encode())
         utils.execute(
             vms.plug_command(
                 network_id,

@@ -6,18 +6,23 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 
 import requests
 import sqlalchemy as sa
 
 from midonet_ext.cluster import rest
-from midonet_ext.cluster import transport
+from midonet_ext.remote import http
 from midonet_ext.sandbox import deployment
 from midonet_ext.sandbox import layout
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.tests import support
 
 MEMBER = {'X-User-Id': 'u', 'X-Project-Id': 'p', 'X-Roles': 'member,reader'}
+_SHELLS = {
+    'neutron': 'neutronclient.shell',
+    'openstack': 'openstackclient.shell',
+}
 
 
 @contextlib.contextmanager
@@ -38,7 +43,7 @@ def running(directory, midonet=None, **options):
         with sandbox.network():
             yield Cloud(sandbox)
     finally:
-        sandbox.down()
+        sandbox.down(kill=True)
 
 
 class Cloud:
@@ -50,7 +55,7 @@ class Cloud:
             self.layout.database_url, poolclass=sa.NullPool
         )
         self.cluster = rest.RestClient(
-            transport.Endpoint(
+            http.Endpoint(
                 self.layout.midonet_uri, 'admin', self.layout.password
             )
         )
@@ -153,6 +158,18 @@ class Cloud:
         assert 'Traceback' not in result.stdout + result.stderr
         return result
 
+    def shell(self, program, *commands):
+        """Run a client's commands in one process, and return their lines."""
+        module = _SHELLS[program]
+        script = (
+            f'import shlex, sys, {module}\n'
+            'for command in sys.argv[1:]:\n'
+            f'    if {module}.main(shlex.split(command)):\n'
+            '        sys.exit(command)\n'
+        )
+        command = shlex.join([sys.executable, '-c', script, *commands])
+        return self.run(command).stdout.splitlines()
+
     def run_json(self, command, status=0):
         return json.loads(self.run(f'{command} -f json', status).stdout)
 
@@ -168,7 +185,9 @@ class Cloud:
 
     def active_sync_worker(self):
         def find():
-            ((holder,),) = self.sql('SELECT holder FROM midonet_leases')
+            ((holder,),) = self.sql(
+                "SELECT holder FROM midonet_leases WHERE name = 'sync'"
+            )
             pid = int(holder.rpartition(':')[2])
             return next((p for p in self.sync_workers() if p.pid == pid), None)
 
@@ -201,5 +220,8 @@ class Cloud:
             self.remove(membership['id'])
         for host in self.midonet.hosts():
             self.midonet.delete_host(host['id'])
-        self.sql('DELETE FROM agents')
+        with self.engine.begin() as connection:
+            if self.engine.name == 'sqlite':
+                connection.exec_driver_sql('PRAGMA foreign_keys = ON')
+            connection.exec_driver_sql('DELETE FROM agents')
         support.eventually(lambda: not self.agents())

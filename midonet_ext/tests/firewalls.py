@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Routers and firewall resources, made through the API."""
 
+import re
+
 from midonet_ext.tests import support
 
 GROUPS = '/fwaas/firewall_groups'
@@ -27,7 +29,7 @@ class Api:
         self.cloud = cloud
 
     def request(self, method, path, body, **kwargs):
-        collection = path.removeprefix('/fwaas').split('/')[1]
+        collection = re.sub('^/(fwaas|lb|vpn)', '', path).split('/')[1]
         kind = collection.replace('policies', 'policys')[:-1]
         return self.cloud.request(method, path, {kind: body}, **kwargs)
 

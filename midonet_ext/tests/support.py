@@ -13,6 +13,7 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
+from midonet_ext.common import backoff
 from midonet_ext.sandbox import processes
 
 
@@ -36,6 +37,8 @@ def require_root():
 def eventually(probe, timeout=60):
     """Return the probe's first true result. Its assertions may fail first."""
     deadline = time.monotonic() + timeout
+    # Eager probing would take the processors from what it waits for.
+    pause = backoff.Backoff(0.02, 0.3)
     while True:
         try:
             if result := probe():
@@ -44,7 +47,7 @@ def eventually(probe, timeout=60):
         except AssertionError:
             if time.monotonic() > deadline:
                 raise
-        time.sleep(0.05)
+        time.sleep(pause.postpone())
 
 
 def new_id():

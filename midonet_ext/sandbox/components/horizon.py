@@ -9,6 +9,15 @@ from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
 
 _DJANGO = [sys.executable, '-m', 'django']
+# An operator copies our file into Horizon's own folder, which is not ours.
+_SETTINGS = """\
+from midonet_ext.dashboard import enabled as ours
+from openstack_dashboard.local import enabled
+
+enabled.__path__ = [*enabled.__path__, *ours.__path__]
+
+from openstack_dashboard.settings import *
+"""
 
 
 class Horizon(base.Component):
@@ -35,6 +44,7 @@ class Horizon(base.Component):
             'etc/horizon/local/local_settings.py',
             ''.join(f'{key} = {value!r}\n' for key, value in settings.items()),
         )
+        self.layout.write('etc/horizon/sandbox_settings.py', _SETTINGS)
         collect = [*_DJANGO, 'collectstatic', '--noinput']
         self.supervisor.run('horizon', collect, self._environment)
 
@@ -52,6 +62,6 @@ class Horizon(base.Component):
     @property
     def _environment(self) -> dict[str, str]:
         return {
-            'DJANGO_SETTINGS_MODULE': 'openstack_dashboard.settings',
+            'DJANGO_SETTINGS_MODULE': 'sandbox_settings',
             'PYTHONPATH': self.layout.path('etc/horizon'),
         }

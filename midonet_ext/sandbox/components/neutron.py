@@ -6,10 +6,13 @@ from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.sandbox.components import rabbitmq
+from midonet_ext.sandbox.components import vpn
 
 CONFIG = 'etc/neutron.conf'
 _PACKAGE = 'neutron'
 _FORKING = 'Selected multiprocessing start method'
+
+_SERVICE_PLUGINS = 'midonet_router', 'midonet_firewall', 'lbaas', 'agent_drain'
 
 _PIPELINE_END = 'keystonecontext extensions api'
 _PASTE: sandbox_layout.Ini = {
@@ -59,6 +62,7 @@ class NeutronServer(base.Component):
             self._config(),
             self._full(),
             self._identity(),
+            vpn.SERVER_CONFIG if self.options.vpn else {},
             self.options.settings,
         )
         if not self.options.has_mariadb:
@@ -102,7 +106,12 @@ class NeutronServer(base.Component):
         return {
             'DEFAULT': {
                 'core_plugin': 'midonet',
-                'service_plugins': 'router,midonet_firewall',
+                'service_plugins': ','.join(
+                    [*_SERVICE_PLUGINS, *['vpnaas'] * self.options.vpn]
+                ),
+                'network_scheduler_driver': (
+                    'midonet_ext.services.dhcp.scheduler.WeightScheduler'
+                ),
                 'auth_strategy': 'noauth',
                 'api_paste_config': layout.path('etc/api-paste.ini'),
                 'state_path': layout.path('data'),
@@ -115,6 +124,7 @@ class NeutronServer(base.Component):
             'database': {'connection': layout.database_url},
             'oslo_concurrency': {'lock_path': layout.path('run')},
             'ml2': {
+                'mechanism_drivers': 'midonet_ext_sandbox',
                 'type_drivers': 'flat,vxlan',
                 'project_network_types': 'vxlan',
             },
@@ -145,7 +155,6 @@ class NeutronServer(base.Component):
                 'rpc_response_timeout': 20,
                 'agent_down_time': 15,
             },
-            'ml2': {'mechanism_drivers': 'midonet_ext_sandbox'},
         }
 
     def _identity(self) -> sandbox_layout.Ini:

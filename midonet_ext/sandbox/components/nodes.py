@@ -3,18 +3,26 @@ from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import namespaces
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
+from midonet_ext.sandbox.components import bigip
 from midonet_ext.sandbox.components import neutron
+from midonet_ext.sandbox.components import vpn
 
 # Programs that the agents run, by Debian package.
 _PROGRAMS = {
     'arping': 'iputils-arping',
     'conntrack': 'conntrack',
     'dnsmasq': 'dnsmasq-base',
+    'haproxy': 'haproxy',
     'ip': 'iproute2',
     'iptables': 'iptables',
     'keepalived': 'keepalived',
     'nft': 'nftables',
     'radvd': 'radvd',
+}
+_CONFIG_FILES = {
+    'l3': 'l3_agent.ini',
+    'dhcp': 'dhcp_agent.ini',
+    'service': 'service-agent.conf',
 }
 _PRIVSEP_SECTIONS = (
     'privsep',
@@ -22,6 +30,7 @@ _PRIVSEP_SECTIONS = (
     'privsep_dhcp_release',
     'privsep_link',
     'privsep_midonet_ext',
+    'privsep_midonet_ext_processes',
     'privsep_namespace',
 )
 
@@ -43,35 +52,73 @@ class Nodes(base.Component):
 class Agents(base.Component):
     def install(self) -> None:
         for node in self.options.node_names:
-            common = _agent_config(node)
-            overrides = self.options.settings
-            self.layout.write_ini(
-                f'etc/{node}/dhcp_agent.ini', common, overrides
-            )
-            extensions = {'DEFAULT': {'extension_drivers': 'firewall'}}
-            self.layout.write_ini(
-                f'etc/{node}/l3_agent.ini', common, extensions, overrides
-            )
+            own = {
+                'l3': self._l3_config(node),
+                'dhcp': {},
+                'service': self._service_config(node),
+            }
+            for kind, config in own.items():
+                self.layout.write_ini(
+                    f'etc/{node}/{_CONFIG_FILES[kind]}',
+                    _agent_config(node),
+                    config,
+                    self.options.settings,
+                )
 
     def services(self) -> list[processes.Service]:
         return [
-            processes.Service(
-                f'{kind}-agent@{node}',
-                [
-                    processes.find_program(program, 'neutron'),
-                    f'--config-file={self.layout.path(neutron.CONFIG)}',
-                    f'--config-file={self.layout.path(config)}',
-                ],
-                ready_line=line,
-                holder=node,
-            )
+            self._service(kind, node)
             for node in self.options.node_names
-            for kind, program, line in (
-                ('l3', self.options.l3_agent, 'L3 agent started'),
-                ('dhcp', 'neutron-dhcp-agent', 'DHCP agent started'),
-            )
-            for config in [f'etc/{node}/{kind}_agent.ini']
+            for kind in self._kinds()
         ]
+
+    def count_devices(self) -> int:
+        if 'service' not in self._kinds():
+            return 0
+        return self.options.nodes + self.options.bigips
+
+    def _kinds(self) -> list[str]:
+        """A service agent has nothing to do without its plugin."""
+        plugins = self.options.settings.get('DEFAULT', {}).get(
+            'service_plugins'
+        )
+        has_plugin = plugins is None or 'lbaas' in plugins
+        kinds = self.options.agents.split()
+        return [kind for kind in kinds if kind != 'service' or has_plugin]
+
+    def _service(self, kind: str, node: str) -> processes.Service:
+        l3 = 'neutron-l3-agent-vpn' if self._has_vpn(node) else None
+        program, name = {
+            'l3': (l3 or self.options.l3_agent, 'L3'),
+            'dhcp': ('neutron-dhcp-agent', 'DHCP'),
+            'service': ('neutron-loadbalancer-agent', 'Loadbalancer'),
+        }[kind]
+        files = neutron.CONFIG, f'etc/{node}/{_CONFIG_FILES[kind]}'
+        return processes.Service(
+            f'{kind}-agent@{node}',
+            [
+                processes.find_program(program, 'neutron'),
+                *(f'--config-file={self.layout.path(file)}' for file in files),
+            ],
+            ready_line=f'{name} agent started',
+            holder=node,
+        )
+
+    def _has_vpn(self, node: str) -> bool:
+        names = self.options.node_names
+        return self.options.vpn and node in (names[:-1] or names)
+
+    def _l3_config(self, node: str) -> sandbox_layout.Ini:
+        if self._has_vpn(node):
+            return vpn.install_agent(self.layout)
+        return {'DEFAULT': {'extension_drivers': 'firewall'}}
+
+    def _service_config(self, node: str) -> sandbox_layout.Ini:
+        defaults = {'extension_drivers': 'haproxy', 'survey_interval': 1}
+        if node != 'node1' or not self.options.bigips:
+            return {'DEFAULT': defaults}
+        defaults['extension_drivers'] = 'haproxy, f5'
+        return {'DEFAULT': defaults, **bigip.agent_config(self.layout)}
 
 
 def _agent_config(node: str) -> sandbox_layout.Ini:

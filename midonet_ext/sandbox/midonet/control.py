@@ -9,14 +9,14 @@ import requests
 
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox.midonet import cluster as simulated
-from midonet_ext.sandbox.midonet import faults as simulated_faults
-from midonet_ext.sandbox.midonet import messages
-from midonet_ext.sandbox.midonet.messages import Failure
-from midonet_ext.sandbox.midonet.messages import Reply
-from midonet_ext.sandbox.midonet.messages import Request
 from midonet_ext.sandbox.midonet.storage import HOST
 from midonet_ext.sandbox.midonet.storage import ZONE
 from midonet_ext.sandbox.midonet.storage import Object
+from midonet_ext.sandbox.simulation import faults as simulated_faults
+from midonet_ext.sandbox.simulation import messages
+from midonet_ext.sandbox.simulation.messages import Failure
+from midonet_ext.sandbox.simulation.messages import Reply
+from midonet_ext.sandbox.simulation.messages import Request
 
 ROOT = '/simulator'
 

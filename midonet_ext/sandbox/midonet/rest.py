@@ -10,13 +10,13 @@ import uuid
 
 from midonet_ext.sandbox.midonet import cluster as simulated
 from midonet_ext.sandbox.midonet import documents
-from midonet_ext.sandbox.midonet import messages
-from midonet_ext.sandbox.midonet.messages import Failure
-from midonet_ext.sandbox.midonet.messages import Reply
-from midonet_ext.sandbox.midonet.messages import Request
 from midonet_ext.sandbox.midonet.storage import HOST
 from midonet_ext.sandbox.midonet.storage import ZONE
 from midonet_ext.sandbox.midonet.storage import Object
+from midonet_ext.sandbox.simulation import messages
+from midonet_ext.sandbox.simulation.messages import Failure
+from midonet_ext.sandbox.simulation.messages import Reply
+from midonet_ext.sandbox.simulation.messages import Request
 
 PROJECT = 'admin'
 

@@ -10,11 +10,11 @@ import selectors
 import socketserver
 import time
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.sandbox.midonet import faults as simulated_faults
+from midonet_ext.remote import errors
 from midonet_ext.sandbox.midonet import storage
+from midonet_ext.sandbox.simulation import faults as simulated_faults
 
 _RING_SIZE = 16384
 _SESSION_LIFETIME = 180

@@ -15,12 +15,12 @@ import sqlalchemy as sa
 
 from midonet_ext.sandbox.midonet import cluster
 from midonet_ext.sandbox.midonet import control
-from midonet_ext.sandbox.midonet import faults
 from midonet_ext.sandbox.midonet import importer
 from midonet_ext.sandbox.midonet import rest
 from midonet_ext.sandbox.midonet import rpc
 from midonet_ext.sandbox.midonet import storage
-from midonet_ext.sandbox.midonet import web
+from midonet_ext.sandbox.simulation import faults
+from midonet_ext.sandbox.simulation import web
 
 LOG = logging.getLogger(__name__)
 
@@ -45,7 +45,8 @@ class Simulator:
         self._faults = faults.Faults()
         self._report: dict[str, Any] = {'importer_failures': []}
         controls = control.ControlApi(self.cluster, self._faults, self._report)
-        self.web = web.Server(rest_port, self.api, controls, self._faults)
+        apis = {'/midonet-api': self.api.handle, control.ROOT: controls.handle}
+        self.web = web.Server(rest_port, apis, self._faults)
         self.rpc = rpc.Server(rpc_port, store, self._faults)
         self._servers: list[socketserver.BaseServer] = [self.web, self.rpc]
         self._import_from = import_from

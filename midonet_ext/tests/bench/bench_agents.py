@@ -178,10 +178,10 @@ def test_news_over_rpc(tmp_path, figures):
         for _ in range(20):
             started_at = time.perf_counter()
             host_id = cloud.midonet.add_host(**HOST)['id']
-            support.eventually(lambda i=host_id: cloud.agents(id=i))
+            measuring.until(lambda i=host_id: cloud.agents(id=i))
             added_at = time.perf_counter()
             cloud.midonet.delete_host(host_id)
-            support.eventually(lambda i=host_id: not cloud.agents(id=i))
+            measuring.until(lambda i=host_id: not cloud.agents(id=i))
             delays['new'].append(added_at - started_at)
             delays['deleted'].append(time.perf_counter() - added_at)
     for kind, seconds in delays.items():

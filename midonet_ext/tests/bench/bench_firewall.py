@@ -268,7 +268,7 @@ class Tenant:
 
 def test_from_api_call_to_rule_in_force(tmp_path, figures):
     options = {
-        'ours': {'settings': dict(networks.UNLIMITED)},
+        'ours': {'agents': 'l3', 'settings': dict(networks.UNLIMITED)},
         'stock': networks.STOCK_FIREWALL,
     }
     with contextlib.ExitStack() as stack:

@@ -19,6 +19,12 @@ def medians(contenders, rounds):
     return {name: statistics.median(each[1:]) for name, each in times.items()}
 
 
+def until(probe):
+    """Wait with a fine and steady step, for a time that is measured."""
+    while not probe():
+        time.sleep(0.05)
+
+
 class Figures:
     def __init__(self):
         self._rows = []

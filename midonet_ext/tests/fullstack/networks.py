@@ -2,7 +2,10 @@
 """Routers with VMs behind them, and real packets between those."""
 
 import contextlib
+import itertools
 import socket
+import struct
+import subprocess
 import threading
 
 from midonet_ext.common import netns
@@ -21,6 +24,7 @@ UNLIMITED = {
 }
 # The options of a sandbox with neutron-fwaas's own plugin and driver.
 STOCK_FIREWALL = {
+    'agents': 'l3',
     'l3_agent': 'neutron-l3-agent',
     'settings': {
         **UNLIMITED,
@@ -37,6 +41,7 @@ STOCK_FIREWALL = {
     },
 }
 LISTENING = (22, 80, 443)
+_PING_IDS = itertools.count(1)
 
 
 class Vm:
@@ -82,14 +87,33 @@ class Vm:
         """Wait for it: neighbours have to be found first."""
         return support.eventually(lambda: self.tries(address, port) == 'allow')
 
-    def pings6(self, address):
-        raw = self.socket(address, socket.SOCK_RAW, socket.IPPROTO_ICMPV6)
-        raw.sendto(b'\x80\0\0\0\0\1\0\1', (address, 0))
-        with contextlib.suppress(TimeoutError):
-            while raw.recv(99)[0] != 129:
-                pass
-            return True
+    def pings(self, address):
+        # A new id each time, or a router would treat it as it did the last.
+        number = next(_PING_IDS)
+        # The protocol, a request's and a reply's types, and where the type is.
+        protocol, kind, reply, place = (
+            (socket.IPPROTO_ICMPV6, 128, 129, 0)
+            if ':' in address
+            else (socket.IPPROTO_ICMP, 8, 0, 20)
+        )
+        checksum = 0xFFFF - (kind << 8) - number
+        request = struct.pack('!BxHHxx', kind, checksum, number)
+        with self.socket(address, socket.SOCK_RAW, protocol) as raw:
+            raw.sendto(request, (address, 0))
+            with contextlib.suppress(TimeoutError):
+                while raw.recv(99)[place] != reply:
+                    pass
+                return True
         return False
+
+    def run_ip(self, lines):
+        with netns.entered(self._path):
+            subprocess.run(
+                ['ip', '-batch', '-'],
+                input='\n'.join(lines),
+                text=True,
+                check=True,
+            )
 
     def connect(self, server, port):
         """Return both ends of a new connection."""

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Ours, stock, foreign and broken extensions together, on plain ML2."""
 
+import dataclasses
 import pathlib
 import re
 import shutil
@@ -10,11 +11,15 @@ import sys
 import pytest
 
 import midonet_ext
+from midonet_ext.tests import balancers
 from midonet_ext.tests import clouds
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
 
-EXAMPLE = pathlib.Path(midonet_ext.__file__).parents[1] / 'doc/source/example'
+EXAMPLE = (
+    pathlib.Path(midonet_ext.__file__).parents[1]
+    / 'doc/source/contribute/example'
+)
 LOADED = [
     'broken',
     'firewall',
@@ -28,11 +33,13 @@ SETTINGS = {
     **networks.UNLIMITED,
     'DEFAULT': {
         'core_plugin': 'ml2',
-        'service_plugins': 'router,firewall,qos,port_forwarding,vpnaas',
+        'service_plugins': 'midonet_router,firewall,lbaas,agent_drain,qos,'
+        'port_forwarding,vpnaas',
         'extension_drivers': ','.join(LOADED[:-1]),
         'extension_timeout': 5,
     },
     'agent': {'extensions': LOADED[-1]},
+    'lbaas': {'providers': 'pool_files'},
     'ml2': {'extension_drivers': 'qos'},
     'service_providers': {
         'service_provider': f'VPN:strongswan:{VPN}.service_drivers.ipsec.'
@@ -70,9 +77,8 @@ def _cloud(tmp_path_factory):
     directory = tmp_path_factory.mktemp('extensions')
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv('PYTHONPATH', str(target), prepend=':')
-        with clouds.running(directory, nodes=2, settings=SETTINGS) as cloud:
-            for node in cloud.layout.options.node_names:
-                cloud.sandbox.stop(f'dhcp-agent@{node}', kill=True)
+        options = {'nodes': 2, 'agents': 'l3', 'settings': SETTINGS}
+        with clouds.running(directory, **options) as cloud:
             yield cloud
 
 
@@ -185,6 +191,25 @@ def test_one_that_hangs_blocks_nothing(cloud, api, new_site, broken):
     broken('mended')
     logs(cloud, node, f'Mended: delete {site.router}')
     wait_for_health(cloud, node, 'broken', 'ok')
+
+
+def test_the_tutorials_driver_gets_pools(cloud):
+    config = pathlib.Path(cloud.layout.path('etc/node1/service-agent.conf'))
+    config.write_text(
+        config.read_text().replace(','.join(LOADED[:-1]), 'pool_files')
+    )
+    cloud.layout.options = dataclasses.replace(
+        cloud.layout.options, agents='l3 service'
+    )
+    cloud.sandbox.start('service-agent@node1')
+    healthy = 'SELECT 1 FROM midonet_service_devices WHERE error IS NULL'
+    support.eventually(lambda: cloud.sql(healthy))
+    api = balancers.Api(cloud)
+    pool = api.pool(api.network('10.0.0.0/24')[1][0])
+    api.member(pool, '10.0.0.9')
+    api.wait(pool)
+    path = f'/run/node1/pool-files/{pool["id"]}'
+    assert networks.on_node(cloud, 'node1', f'cat {path}') == '10.0.0.9 8080\n'
 
 
 def test_periodic_and_stop_hooks_run(cloud):

@@ -12,6 +12,7 @@ import time
 import pytest
 
 from midonet_ext.tests import clouds
+from midonet_ext.tests import manual
 from midonet_ext.tests import support
 from midonet_ext.tests.firewalls import GROUPS
 from midonet_ext.tests.firewalls import POLICIES
@@ -27,9 +28,8 @@ PROBED = (f'deny udp {networks.Probe.DENIED}', 'allow')
 def _cloud(tmp_path_factory):
     directory = tmp_path_factory.mktemp('firewall')
     settings = dict(networks.UNLIMITED)
-    with clouds.running(directory, nodes=2, settings=settings) as cloud:
-        for node in cloud.layout.options.node_names:
-            cloud.sandbox.stop(f'dhcp-agent@{node}', kill=True)
+    options = {'nodes': 2, 'agents': 'l3', 'settings': settings}
+    with clouds.running(directory, **options) as cloud:
         yield cloud
 
 
@@ -48,18 +48,11 @@ def ingress_of(api, group):
 def test_the_openstack_command_filters_packets(cloud, api, new_site):
     site = new_site()
     client, server = site.vms
-    create = 'rule create --protocol tcp --destination-port'
-    for command in [
-        f'{create} 80 --name web --action allow',
-        f'{create} 443 --name tls --action reject',
-        'policy create inbound --firewall-rule web --firewall-rule tls',
-    ]:
-        cloud.run(f'openstack firewall group {command}')
-    group = cloud.run_json(
-        'openstack firewall group create --name servers '
-        f'--ingress-firewall-policy inbound --port {site.ports[1]}'
-    )
-    api.settle(group.get('ID') or group['id'])
+    lines = manual.commands('operate/firewall.rst')
+    manual.run(cloud, lines, ROUTER_PORT=site.ports[1])
+    (group,) = cloud.call('GET', GROUPS, name='web')['firewall_groups']
+    api.insert(group['ingress_firewall_policy_id'], api.rule('reject tcp 443'))
+    api.settle(group['id'])
     verdicts = [client.tries(server.address, port) for port in (80, 443, 22)]
     assert verdicts == ['allow', 'reject', 'deny']
     # It has no egress policy.
@@ -167,7 +160,7 @@ def test_ipv6(api, new_site):
     ]
     group = guard(api, [site.ports[1], site.ports6[1]], rules)
     site.run('ip -6 neighbour flush all')
-    support.eventually(lambda: client.pings6(server.address6))
+    support.eventually(lambda: client.pings(server.address6))
     assert [client.tries(server.address6, p) for p in (80, 22)] == [
         'allow',
         'deny',
@@ -176,7 +169,7 @@ def test_ipv6(api, new_site):
     policy = ingress_of(api, group)
     api.remove(policy, api.rules_of(policy)[0])
     api.settle(group)
-    assert not client.pings6(server.address6)
+    assert not client.pings(server.address6)
 
 
 @pytest.mark.parametrize('ha', [False, True], ids=['legacy', 'ha'])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
+from midonet_ext.tests import balancers
 from midonet_ext.tests import clouds
 
 QUICK = {'poll_interval': '0.3', 'request_timeout': '5'}
@@ -14,7 +15,9 @@ def _in_use(cloud):
 
 @pytest.fixture(scope='package')
 def _sqlite_cloud(tmp_path_factory):
-    with clouds.running(tmp_path_factory.mktemp('sqlite'), QUICK) as cloud:
+    settings = {'oslo_messaging_notifications': {'driver': 'log'}}
+    directory = tmp_path_factory.mktemp('sqlite')
+    with clouds.running(directory, QUICK, settings=settings) as cloud:
         yield cloud
 
 
@@ -43,3 +46,13 @@ def mariadb_cloud(_mariadb_cloud):
 @pytest.fixture(params=['sqlite', 'mariadb'])
 def cloud(request):
     return request.getfixturevalue(f'{request.param}_cloud')
+
+
+@pytest.fixture
+def api(cloud):
+    names = 'firewall_group', 'firewall_policy', 'firewall_rule', 'router'
+    unlimited = dict.fromkeys([*names, 'network', 'subnet'], -1)
+    cloud.call('PUT', '/quotas/admin', {'quota': unlimited})
+    api = balancers.Api(cloud)
+    yield api
+    api.delete_balancers()

@@ -10,20 +10,10 @@ import pytest
 from midonet_ext.services.firewall.server import status
 from midonet_ext.services.firewall.server import store
 from midonet_ext.tests import clouds
-from midonet_ext.tests import firewalls
 from midonet_ext.tests import support
 from midonet_ext.tests.firewalls import GROUPS
 from midonet_ext.tests.firewalls import POLICIES
 from midonet_ext.tests.firewalls import RULES
-
-
-@pytest.fixture
-def api(cloud):
-    unlimited = dict.fromkeys(
-        ['firewall_group', 'firewall_policy', 'firewall_rule', 'router'], -1
-    )
-    cloud.call('PUT', '/quotas/admin', {'quota': unlimited})
-    return firewalls.Api(cloud)
 
 
 class Router:

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 from alembic import autogenerate
 from alembic import migration
-from neutron_lib.db import model_base
+from neutron.db.migration.models import head as neutron_head
 import sqlalchemy as sa
 
+from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db import models
 
 
@@ -24,7 +25,7 @@ def test_the_migrations_build_the_models(mariadb_cloud):
         'compare_type': True,
         'compare_server_default': True,
     }
-    metadata = model_base.BASEV2.metadata
+    metadata = neutron_head.get_metadata()
     with mariadb_cloud.engine.connect() as connection:
         context = migration.MigrationContext.configure(
             connection, opts=options
@@ -55,7 +56,11 @@ def test_the_migrations_can_be_printed(mariadb_cloud):
 def test_new_tables_take_the_collation_of_agents(mariadb_cloud, tmp_path):
     cloud = mariadb_cloud
     cloud.sql('CREATE DATABASE old CHARACTER SET utf8mb4')
-    cloud.sql('CREATE TABLE old.agents (host TEXT) COLLATE utf8mb3_bin')
+    for table in 'agents', 'subnets', 'ports':
+        cloud.sql(
+            f'CREATE TABLE old.{table} '
+            '(id VARCHAR(36) PRIMARY KEY, host TEXT) COLLATE utf8mb3_bin'
+        )
     config = tmp_path / 'old.conf'
     config.write_text(
         f'[database]\nconnection = {cloud.layout.database_url_of("old")}'

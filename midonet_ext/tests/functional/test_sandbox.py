@@ -10,6 +10,7 @@ import pytest
 
 from midonet_ext.sandbox import deployment
 from midonet_ext.tests import clouds
+from midonet_ext.tests import manual
 from midonet_ext.tests import support
 
 
@@ -148,3 +149,10 @@ def test_a_failed_start_names_the_option_and_leaves_nothing(tmp_path):
     )
     assert '[midonet] username: a value is required' in result.stderr
     assert processes_in(tmp_path) == []
+
+
+def test_the_manuals_tour(cloud, tmp_path):
+    *tour, down = manual.commands('contribute/sandbox.rst')
+    # A failure must not leave it running.
+    lines = [f'cd {tmp_path}', f"trap '{down}' EXIT", *tour]
+    assert 'compute-5' in manual.run(cloud, lines)

@@ -3,17 +3,17 @@ import dataclasses
 import time
 
 from neutron.conf.agent.database import agents_db
-from neutron.db.models import agent as agent_model
 from neutron_lib.db import model_base
 from oslo_config import cfg
 from oslo_db.sqlalchemy import engines
 import pytest
 
 from midonet_ext.cluster import rest
-from midonet_ext.cluster import transport
 from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import models
+from midonet_ext.remote import http
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import mariadb
@@ -50,10 +50,13 @@ def _with_tables(url):
     tables = [
         table
         for table in metadata.tables.values()
-        if table.name.startswith(models.TABLE_PREFIX)
-        or table is agent_model.Agent.__table__
+        if table.name.startswith((models.TABLE_PREFIX, 'agents'))
+        # Those need most of Neutron's own.
+        and not table.name.startswith('midonet_lb_')
     ]
-    engine = engines.create_engine(url, sqlite_synchronous=False)
+    engine = engines.create_engine(
+        url, sqlite_synchronous=False, sqlite_fk=True
+    )
     metadata.drop_all(engine, tables)
     metadata.create_all(engine, tables)
     yield engine
@@ -98,9 +101,7 @@ def midonet(origin):
 
 @pytest.fixture
 def endpoint(origin):
-    return transport.Endpoint(
-        f'{origin}/midonet-api', 'admin', PASSWORD, 'admin'
-    )
+    return http.Endpoint(f'{origin}/midonet-api', 'admin', PASSWORD, 'admin')
 
 
 @pytest.fixture

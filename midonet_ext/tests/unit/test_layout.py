@@ -15,6 +15,13 @@ from midonet_ext.tests import support
 
 PACKAGE = pathlib.Path(midonet_ext.__file__).parent
 ROOT = PACKAGE.parent
+# Each may import those after it. The API's definitions stand beside them.
+LAYERS = [
+    *('tests', 'sandbox', 'cmd', 'plugin', 'dashboard', 'cli', 'manage'),
+    *('metrics', 'services', 'membership', 'inventory', 'sync', 'scheduler'),
+    *('agent', 'privileged', 'db', 'cluster', 'conf', 'remote', 'policies'),
+    *('exceptions', 'common'),
+]
 
 
 def imports(path):
@@ -25,18 +32,38 @@ def imports(path):
             yield from (f'{node.module}.{alias.name}' for alias in node.names)
 
 
-def test_no_product_code_imports_the_sandbox():
-    offenders = [
-        path
+def test_imports_run_one_way():
+    def part(dotted):
+        return dotted.removeprefix('midonet_ext.').partition('.')[0]
+
+    upward = {
+        f'{own} imports {other}'
         for path in PACKAGE.rglob('*.py')
-        if path.relative_to(PACKAGE).parts[0] not in ('sandbox', 'tests')
-        and any('midonet_ext.sandbox' in name for name in imports(path))
-    ]
-    assert offenders == []
+        if (own := part(path.relative_to(PACKAGE).parts[0])) in LAYERS
+        for name in imports(path)
+        if name.startswith('midonet_ext.') and (other := part(name)) in LAYERS
+        if LAYERS.index(other) < LAYERS.index(own)
+    }
+    assert upward == set()
+    folders = {path.parent.name for path in PACKAGE.glob('*/__init__.py')}
+    assert folders - set(LAYERS) == {'extensions'}
+
+
+def test_no_product_code_imports_the_sandbox():
+    for path in PACKAGE.glob('extensions/*.py'):
+        assert not any('.sandbox' in name for name in imports(path))
 
 
 @pytest.mark.parametrize(
-    'module', ['cli.neutron', 'cli.osc', 'cluster.rest', 'cluster.topology']
+    'module',
+    [
+        'cli.neutron',
+        'cli.osc.drain',
+        'cli.osc.memberships',
+        'cli.osc.services',
+        'cluster.rest',
+        'cluster.topology',
+    ],
 )
 def test_it_loads_without_neutron(module):
     script = f'import sys, midonet_ext.{module}; print(*sys.modules)'
@@ -68,6 +95,11 @@ def test_the_protobuf_module_matches_its_source(tmp_path):
     [
         ('oslo-config-generator', 'config', 'midonet_ext.conf.sample'),
         ('oslo-config-generator', 'agent-config', 'l3_agent.ini.sample'),
+        (
+            'oslo-config-generator',
+            'service-agent-config',
+            'service-agent.conf.sample',
+        ),
         ('oslopolicy-sample-generator', 'policy', 'policy.yaml.sample'),
     ],
 )

@@ -2,6 +2,7 @@
 from oslo_config import cfg
 import pytest
 
+from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 
 REQUIRED = {
@@ -102,7 +103,7 @@ def test_a_password_is_taken_as_typed(load):
     ],
 )
 def test_a_wrong_option_is_named_in_one_line(load, name, value):
-    with pytest.raises(settings.InvalidOption) as caught:
+    with pytest.raises(sections.InvalidOption) as caught:
         load(**{name: value})
     message = str(caught.value)
     assert message.startswith(f'[midonet] {name}: ')

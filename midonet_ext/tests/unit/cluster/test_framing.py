@@ -7,9 +7,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 import pytest
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology_pb2 as pb
+from midonet_ext.remote import errors
 
 # Encoded by the protobuf classes of MidoNet's own client.
 FRAMES = json.loads(

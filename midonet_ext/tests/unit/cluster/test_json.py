@@ -7,10 +7,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 import pytest
 
-from midonet_ext.cluster import errors
-from midonet_ext.cluster import jsonstream
 from midonet_ext.cluster import model
 from midonet_ext.common import text
+from midonet_ext.remote import errors
+from midonet_ext.remote import jsonstream
 
 HOST_ID = '11111111-2222-4333-8444-555555555555'
 

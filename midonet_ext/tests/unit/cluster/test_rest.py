@@ -6,10 +6,10 @@ import ssl
 import pytest
 import trustme
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.cluster import transport
+from midonet_ext.remote import errors
+from midonet_ext.remote import http
 from midonet_ext.sandbox.midonet import simulator as midonet_simulator
 from midonet_ext.tests import support
 
@@ -80,9 +80,9 @@ def test_no_secret_reaches_a_log_or_an_error(endpoint, simulator, caplog):
         ('drop-reply', errors.Unreachable),
         ('rubbish', errors.Malformed),
         (200, errors.Malformed),
-        (302, errors.ClusterError),
-        (404, errors.ClusterError),
-        (503, errors.ClusterError),
+        (302, errors.RemoteError),
+        (404, errors.RemoteError),
+        (503, errors.RemoteError),
     ],
 )
 @pytest.mark.parametrize('match', ['login', 'hosts'])
@@ -131,7 +131,7 @@ def test_certificates_are_checked(tmp_path, name, trusted, works):
     server.web.socket = context.wrap_socket(
         server.web.socket, server_side=True
     )
-    endpoint = transport.Endpoint(
+    endpoint = http.Endpoint(
         f'https://127.0.0.1:{server.web.server_address[1]}/midonet-api',
         'admin',
         'secret',

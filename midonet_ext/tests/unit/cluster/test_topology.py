@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from midonet_ext.cluster import errors
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology
 from midonet_ext.cluster import topology_pb2 as pb
+from midonet_ext.remote import errors
 from midonet_ext.tests import support
 
 
@@ -114,7 +114,7 @@ def test_a_lost_peer_is_noticed(address, midonet, mode):
 def test_another_protocol_fails_cleanly(reply):
     with (
         scripted_server(lambda requests: reply) as peer,
-        pytest.raises(errors.ClusterError),
+        pytest.raises(errors.RemoteError),
         topology.connect(*peer, timeout=0.2),
     ):
         pass

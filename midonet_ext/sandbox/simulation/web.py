@@ -1,21 +1,22 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The simulator's HTTP server, where REST faults strike."""
+"""The simulators' HTTP server, where faults strike."""
 
+from collections.abc import Callable, Mapping
 import contextlib
 import http.server
 import json
 import socket
 import socketserver
+import ssl
 import time
 from typing import Any
 import urllib.parse
 
-from midonet_ext.sandbox.midonet import control
-from midonet_ext.sandbox.midonet import faults as simulated_faults
-from midonet_ext.sandbox.midonet import messages
-from midonet_ext.sandbox.midonet import rest
+from midonet_ext.sandbox.simulation import faults as simulated_faults
+from midonet_ext.sandbox.simulation import messages
 
-ROOT = '/midonet-api'
+Api = Callable[[messages.Request], messages.Reply]
+
 _MAX_BODY_SIZE = 64 * 1024 * 1024
 
 
@@ -29,14 +30,18 @@ class Server(socketserver.ThreadingTCPServer):
     def __init__(
         self,
         port: int,
-        api: rest.RestApi,
-        controls: control.ControlApi,
+        apis: Mapping[str, Api],
         faults: simulated_faults.Faults,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
+        """Take APIs by their roots. Faults strike the first one only."""
         super().__init__(('127.0.0.1', port), _Handler)
-        self.api = api
-        self.controls = controls
+        self.apis = apis
         self.faults = faults
+        if tls:
+            self.socket = tls.wrap_socket(
+                self.socket, server_side=True, do_handshake_on_connect=False
+            )
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
@@ -62,37 +67,39 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         if len(body) < int(length):
             return
-        path = urllib.parse.urlsplit(self.path).path.rstrip('/')
-        root = control.ROOT if path.startswith(control.ROOT) else ROOT
-        base = f'http://{self.headers["Host"]}{root}'
+        url, apis = urllib.parse.urlsplit(self.path), self.server.apis
+        root = next(filter(url.path.startswith, apis), '')
         request = messages.Request(
-            self.command, path.removeprefix(root), base, self.headers, body
+            self.command,
+            url.path.rstrip('/').removeprefix(root),
+            f'http://{self.headers["Host"]}{root}',
+            self.headers,
+            body,
+            dict(urllib.parse.parse_qsl(url.query)),
         )
         fault = None
         try:
-            if root == control.ROOT:
-                reply = self.server.controls.handle(request)
-            elif not path.startswith(ROOT):
+            if not root:
                 raise messages.Failure(404)
-            else:
+            if root == next(iter(apis)):
                 fault = self.server.faults.action_for(
                     request.method, request.path, body
                 )
-                reply = self._answer(request, fault)
+            reply = self._answer(apis[root], request, fault)
         except messages.Failure as failure:
             reply = failure.reply
         self._send(reply, fault)
 
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def _answer(
-        self, request: messages.Request, fault: str | int | None
+        self, api: Api, request: messages.Request, fault: str | int | None
     ) -> messages.Reply:
         if isinstance(fault, int):
             raise messages.Failure(fault, 'A simulated fault.')
         if fault == simulated_faults.RUBBISH:
             return messages.Reply(200, b'<html>\xff Welcome!', 'text/html')
-        return self.server.api.handle(request)
+        return api(request)
 
     def _send(self, reply: messages.Reply, fault: str | int | None) -> None:
         if fault == simulated_faults.DROP_REPLY:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Requests, replies and routing for the simulator's two HTTP APIs."""
+"""Requests, replies and routing for the simulators' HTTP APIs."""
 
 from collections.abc import Callable, Iterable
 import dataclasses
@@ -21,6 +21,7 @@ class Request:
     base: str
     headers: email.message.Message
     body: bytes
+    query: dict[str, str] = dataclasses.field(default_factory=dict)
 
     def json(self) -> dict[str, Any]:
         try:

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: Apache-2.0
+import contextlib
+
+from midonet_ext.tests import support
+from midonet_ext.tests.fullstack import fleet as fleets
+from midonet_ext.tests.fullstack import networks
+
+NODE = 'node3'
+SERVER = 'periodic-workers', 'rpc-server', 'neutron-api'
+
+
+def drains(cloud, method='GET', body=None):
+    return [
+        cloud.call(method, f'/agents/{agent["id"]}/drain', body)
+        for agent in cloud.agents(host=NODE)
+    ]
+
+
+def namespaces(cloud, node):
+    return networks.on_node(cloud, node, 'ls /run/netns').split()
+
+
+def dhcp_hosts(cloud, network):
+    agents = cloud.call('GET', f'/networks/{network}/dhcp-agents')['agents']
+    return [agent['host'] for agent in agents]
+
+
+def new_dhcp_network(api, number):
+    network = api.create('/networks')['id']
+    (agent,) = api.cloud.agents(host=NODE, agent_type='DHCP agent')
+    path = f'/agents/{agent["id"]}/dhcp-networks'
+    api.cloud.call('POST', path, {'network_id': network})
+    cidr = f'10.40.{number}.0/24'
+    api.create('/subnets', network_id=network, cidr=cidr, ip_version=4)
+    return network
+
+
+def test_a_node_empties_through_a_server_crash(cloud, api, balancer):
+    with contextlib.ExitStack() as stack:
+        dhcp_networks = [new_dhcp_network(api, n) for n in range(2)]
+        pools = [balancer() for _ in range(3)]
+        assert NODE in [api.host_of(each.pool) for each in pools]
+        fleet = fleets.Fleet(api, stack, 20, NODE)
+        stack.callback(drains, cloud, 'DELETE')
+
+        with fleet.probing():
+            drains(cloud, 'POST', {'drain': {'max_parallel': 4}})
+            path = f'/agents/{fleet.agent["id"]}/drain'
+
+            def is_halfway():
+                drain = cloud.call('GET', path)['drain']
+                moving = [
+                    r for r in drain['resources'] if r['status'] == 'MOVING'
+                ]
+                assert len(moving) <= 4, moving
+                return drain['moved'] >= 8 and drain
+
+            assert support.eventually(is_halfway, 180)['moved'] < 20
+            for service in SERVER:
+                cloud.sandbox.stop(service, kill=True)
+            for service in SERVER:
+                cloud.sandbox.start(service)
+
+            def is_drained():
+                found = [each['drain'] for each in drains(cloud)]
+                assert {d['status'] for d in found} == {'DRAINED'}, found
+                return found
+
+            found = support.eventually(is_drained, 300)
+            support.eventually(lambda: not namespaces(cloud, NODE), 120)
+
+        moved = {r['id'] for drain in found for r in drain['resources']}
+        assert moved >= {*fleet.routers, *dhcp_networks}
+        elsewhere = namespaces(cloud, 'node1') + namespaces(cloud, 'node2')
+        for router in fleet.routers:
+            assert elsewhere.count(f'qrouter-{router}') == 1
+        for group in fleet.groups:
+            api.settle(group)
+        for network in dhcp_networks:
+            assert dhcp_hosts(cloud, network) in (['node1'], ['node2'])
+            assert elsewhere.count(f'qdhcp-{network}') == 1
+        for each in pools:
+            assert each.browser.tally() == {'a': 6, 'b': 6}
+    # Neutron's agents log the calls that the crash cut off.
+    cloud.excuse_logs('l3-agent')

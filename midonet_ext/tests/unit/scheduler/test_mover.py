@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: Apache-2.0
+import types
+
+from neutron_lib import exceptions
+import pytest
+import sqlalchemy as sa
+
+from midonet_ext.scheduler import mover
+from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import workload
+from midonet_ext.tests import support
+
+
+class Boxes(workload.Workload):
+    """Boxes on hosts. A new copy is up once the test says so."""
+
+    resource, agent_type = 'box', 'L3 agent'
+
+    def __init__(self, agents):
+        self.agents = agents
+        self.copies = {box: {'old'} for box in 'xyz'}
+        self.up, self.broken, self.has_target = set(), set(), True
+
+    def hosted(self, context, agent_id):
+        return [box for box, hosts in self.copies.items() if 'old' in hosts]
+
+    def choose(self, context, resource_id, source, plan):
+        if not self.has_target:
+            raise placement.NothingFits({'full': ['new']})
+        return self.agents['new'].id
+
+    def arrive(self, context, trip):
+        if trip.resource_id in self.broken and trip.target.host == 'new':
+            raise RuntimeError('a bug')
+        self.copies[trip.resource_id].add(trip.target.host)
+
+    def awaits(self, context, trip):
+        if trip.resource_id not in self.copies:
+            raise exceptions.NotFound()
+        return None if trip.resource_id in self.up else 'it is slow'
+
+    def leave(self, context, trip):
+        self.copies[trip.resource_id].discard(trip.source.host)
+
+
+@pytest.fixture
+def boxes(engine, monkeypatch):
+    rows = [support.agent_row(host) for host in ('old', 'new')]
+    support.insert_agents(engine, rows)
+    agents = {row['host']: types.SimpleNamespace(**row) for row in rows}
+
+    def get_object(context, id):
+        return next((a for a in agents.values() if a.id == id), None)
+
+    monkeypatch.setattr(mover.agent_obj.Agent, 'get_object', get_object)
+    monkeypatch.setattr(mover.n_context, 'get_admin_context', lambda: None)
+    return Boxes(agents)
+
+
+@pytest.fixture
+def step(engine, lease, boxes):
+    """Each pass is a new worker's, as after a crash."""
+
+    def orders(context):
+        source = boxes.agents['old'].id
+        return {source: mover.Order(boxes.hosted(context, source), 2)}
+
+    def step():
+        mover.Mover('test', lease, {boxes.agent_type: boxes}, orders).step()
+        with engine.connect() as connection:
+            rows = connection.execute(sa.select(mover.Move))
+            return {r.resource_id: (r.state, r.reason) for r in rows}
+
+    return step
+
+
+def test_a_few_move_at_a_time_and_the_new_copy_comes_first(boxes, step):
+    waiting = 'ARRIVING', 'On new: it is slow.'
+    assert step() == step() == {'x': waiting, 'y': waiting}
+    assert boxes.copies == {
+        'x': {'old', 'new'},
+        'y': {'old', 'new'},
+        'z': {'old'},
+    }
+    boxes.up = {'y'}
+    assert step() == {'x': waiting, 'y': ('MOVED', None), 'z': waiting}
+    assert boxes.copies['y'] == {'new'}
+
+
+def test_without_a_target_nothing_is_unbound(boxes, step):
+    boxes.has_target = False
+    blocked = 'BLOCKED', 'No other agent can take it (full: new).'
+    assert step() == dict.fromkeys('xyz', blocked)
+    assert boxes.copies == {box: {'old'} for box in 'xyz'}
+
+
+def test_a_copy_that_never_comes_up_is_taken_back(boxes, step, monkeypatch):
+    boxes.broken, boxes.up = {'y'}, {'z'}
+    step()
+    monkeypatch.setattr(mover.Mover, '_is_overdue', lambda *args: True)
+    step()
+    assert step() == {
+        'x': ('BLOCKED', 'On new: it is slow.'),
+        'y': ('BLOCKED', 'RuntimeError: a bug'),
+        'z': ('MOVED', None),
+    }
+    assert boxes.copies == {'x': {'old'}, 'y': {'old'}, 'z': {'new'}}
+
+
+def test_a_move_is_undone_if_its_target_is_deleted(boxes, step):
+    step()
+    del boxes.agents['new']
+    boxes.has_target = False
+    assert step()['x'] == ('BLOCKED', 'The target agent was deleted.')
+    assert 'old' in boxes.copies['x']

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The files that operators install beside the package."""
+
+import configparser
+import subprocess
+import sysconfig
+
+from oslo_privsep import capabilities
+from oslo_rootwrap import wrapper
+import pytest
+
+from midonet_ext import privileged
+from midonet_ext.tests import support
+from midonet_ext.tests.manual import ROOT
+
+
+def check(program, *arguments):
+    command = [support.require_program(program), *arguments]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    output = result.stdout + result.stderr
+    assert result.returncode == 0, output
+    return output
+
+
+def test_the_units_are_valid(tmp_path):
+    for unit in (ROOT / 'etc/systemd').iterdir():
+        located = f'ExecStart={sysconfig.get_path("scripts")}/'
+        text = unit.read_text().replace('ExecStart=', located)
+        (tmp_path / unit.name).write_text(text)
+    units = list(tmp_path.iterdir())
+    assert len(units) == 4
+    # It only warns of an unknown key.
+    assert str(tmp_path) not in check('systemd-analyze', 'verify', *units)
+
+
+def test_the_shell_scripts_pass_shellcheck():
+    scripts = [*ROOT.glob('tools/*.sh'), *ROOT.glob('devstack/*'), '.ci/run']
+    check('shellcheck', '--external-sources', *scripts)
+
+
+def test_rootwrap_starts_the_privsep_daemons_with_no_filter():
+    command = privileged.processes.helper_command('/tmp/socket')
+    command = command[command.index('privsep-helper') :]
+    assert any(each.match(command) for each in wrapper.load_filters([]))
+
+
+@pytest.mark.parametrize('context', [privileged.default, privileged.processes])
+def test_the_privsep_sample_shows_the_defaults(context):
+    sample = configparser.ConfigParser()
+    sample.read(ROOT / 'etc/privsep.conf.sample')
+    names = sample[context.cfg_section]['capabilities'].split(',')
+    shown = [capabilities.CAPS_BYNAME[name] for name in names]
+    assert shown == context.conf.capabilities
