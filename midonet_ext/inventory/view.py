@@ -4,7 +4,6 @@
 from collections.abc import Callable, Collection, Sequence
 import datetime
 import functools
-import json
 from typing import Any
 
 from neutron.db.models import agent as agent_model
@@ -16,6 +15,7 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext._i18n import _
+from midonet_ext.common import text
 from midonet_ext.db import models
 from midonet_ext.db import paging
 from midonet_ext.inventory import interfaces
@@ -189,7 +189,7 @@ def _to_agent(row: Sequence[Any], by_host: dict[str, Any]) -> Agent:
     agent = dict(zip(_KEYS, row, strict=False))
     details, versions, hostname, tunnel_ip, stale = row[len(_KEYS) :]
     if hostname is None:
-        agent['configurations'] = _load_dict(details)
+        agent['configurations'] = text.json_object(details)
     else:
         agent['configurations'] = {
             'interfaces': by_host[agent['id']],
@@ -197,13 +197,6 @@ def _to_agent(row: Sequence[Any], by_host: dict[str, Any]) -> Agent:
             'tunnel_ip': tunnel_ip,
             'stale': bool(stale),
         }
-    agent['resource_versions'] = _load_dict(versions)
+    agent['resource_versions'] = text.json_object(versions)
     agent['ha_chassis_priority'] = None
     return agent
-
-
-def _load_dict(stored: str | None) -> Any:
-    try:
-        return json.loads(stored) if stored else {}
-    except ValueError:
-        return {}

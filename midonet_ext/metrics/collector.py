@@ -19,6 +19,7 @@ from midonet_ext.membership import audit
 from midonet_ext.membership import journal
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness
+from midonet_ext.services.loadbalancer import kind
 
 _Metrics = Iterator[core.Metric]
 
@@ -51,9 +52,13 @@ def _gauge(name: str, what: str, value: float) -> core.Metric:
 
 
 def _family(
-    kind: Any, name: str, what: str, labels: str, values: Mapping[Any, float]
+    family_type: Any,
+    name: str,
+    what: str,
+    labels: str,
+    values: Mapping[Any, float],
 ) -> Any:
-    family = kind(_PREFIX + name, what, labels=labels.split())
+    family = family_type(_PREFIX + name, what, labels=labels.split())
     for key, value in values.items():
         family.add_metric(key if isinstance(key, tuple) else [key], value)
     return family
@@ -95,7 +100,8 @@ def _scheduler(connection: sa.Connection) -> _Metrics:
         (counters.SCHEDULING_FAILURES, 'Times that no agent could take one.'),
         (counters.FAILOVERS, 'Resources moved off dead agents.'),
     ):
-        values = counters.read(connection, name)
+        # From zero, or no alert would see the first one as an increase.
+        values = {kind.KIND.resource: 0} | counters.read(connection, name)
         yield _family(core.CounterMetricFamily, name, what, 'resource', values)
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from neutron.agent import rpc as agent_rpc
 from neutron.common import config as common_config
 from neutron.conf.agent import common as agent_config
+from neutron.conf.plugins.ml2.drivers import ovs_conf
 from neutron_lib import context as n_context
 from neutron_lib import rpc as n_rpc
 from neutron_lib.agent import constants as agent_constants
@@ -84,6 +85,8 @@ class ServiceAgent(n_rpc.Service):
         agent_config.register_agent_state_opts_helper(conf)
         agent_config.register_availability_zone_opts_helper(conf)
         agent_config.register_interface_driver_opts_helper(conf)
+        agent_config.register_interface_opts(conf)
+        ovs_conf.register_ovs_opts(conf)
         agent_config.register_root_helper(conf)
         conf.register_opts(agent_conf.SERVICE_OPTS)
         try:

@@ -2,7 +2,6 @@
 """Move routers off the agents that lack an extension which they need."""
 
 import collections
-import json
 import threading
 from typing import Any
 
@@ -11,6 +10,7 @@ from neutron_lib import constants
 from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
+from midonet_ext.common import text
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import worker
 from midonet_ext.scheduler import liveness
@@ -47,7 +47,7 @@ def _orders(context: workload.Context) -> dict[str, mover.Order]:
         # Plain rows: this runs each second, over every L3 agent.
         agents = sa.select(liveness.Agent.id, liveness.Agent.configurations)
         runs = {
-            agent_id: json.loads(report).get('extensions', ())
+            agent_id: text.json_object(report).get('extensions', ())
             for agent_id, report in session.execute(
                 agents.filter_by(agent_type=constants.AGENT_TYPE_L3)
             )

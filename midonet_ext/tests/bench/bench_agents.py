@@ -2,6 +2,7 @@
 """The agent API beside stock Neutron, and the sync worker at scale."""
 
 import contextlib
+import functools
 import itertools
 import json
 import statistics
@@ -10,6 +11,8 @@ import time
 import pytest
 import requests
 
+from midonet_ext.cli import api
+from midonet_ext.dashboard import hosts
 from midonet_ext.tests import clouds
 from midonet_ext.tests import support
 from midonet_ext.tests.bench import measuring
@@ -120,6 +123,21 @@ def test_the_agent_api(tmp_path, figures):
             ours / took['ours', small],
             at_most=1.3,
         )
+
+
+def test_the_panels_page(tmp_path, figures):
+    with contextlib.ExitStack() as stack:
+        pages = {}
+        for size in 50, 5000:
+            cloud = start(stack, tmp_path / str(size))
+            cloud.add_hosts(*[HOST] * size)
+            cloud.sandbox.stop('periodic-workers')
+            client = api.Client(cloud.call)
+            pages[size] = functools.partial(hosts.page, client, {}, 20)
+        took = measuring.medians(pages, 50)
+    for size, seconds in took.items():
+        figures.add(f'a page of the panel, {size} hosts', 1000 * seconds, 'ms')
+    figures.add('5000 / 50', took[5000] / took[50], at_most=1.3)
 
 
 def polls(cloud):

@@ -312,6 +312,26 @@ def test_an_unbound_pool_is_placed_again_with_its_vip(cloud, api, agent, pool):
     assert api.host_of(pool) == 'node2'
 
 
+@pytest.mark.parametrize('cloud', ['sqlite'], indirect=True)
+def test_a_port_that_a_crash_left_is_deleted(cloud, api, pool):
+    port = api.show('/ports', api.vip(pool)['port_id'])
+    like = {key: port[key] for key in ('network_id', 'device_owner')}
+    _, foreign = (
+        api.create('/ports', **like, device_id=device)['id']
+        for device in (port['device_id'], 'another-product')
+    )
+    cloud.sql(
+        "UPDATE standardattributes SET created_at = '2020-01-01 00:00:00'"
+    )
+    cloud.sandbox.stop('periodic-workers')
+    cloud.sandbox.start('periodic-workers')
+
+    def ports():
+        return {p['id'] for p in cloud.call('GET', '/ports', **like)['ports']}
+
+    support.eventually(lambda: ports() == {port['id'], foreign})
+
+
 def test_a_pool_keeps_to_its_zones(cloud, api, subnet):
     for zone in 'east', 'west':
         balancers.StandIn(cloud.engine, zone, zone=zone)

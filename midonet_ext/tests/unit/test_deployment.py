@@ -51,3 +51,27 @@ def test_the_privsep_sample_shows_the_defaults(context):
     names = sample[context.cfg_section]['capabilities'].split(',')
     shown = [capabilities.CAPS_BYNAME[name] for name in names]
     assert shown == context.conf.capabilities
+
+
+@pytest.mark.parametrize(
+    ('line', 'cause'),
+    [
+        ('extension_drivers = haproxi', 'the known ones are f5, haproxy'),
+        ('interface_driver = nonsense', '[DEFAULT] interface_driver: '),
+        ('[haproxy]\nuser = no-such-user', '[haproxy] user: '),
+    ],
+)
+def test_a_wrong_option_stops_the_service_agent(tmp_path, line, cause):
+    (tmp_path / 'agent.conf').write_text(
+        f'[DEFAULT]\ntransport_url = fake:/\nlog_dir = {tmp_path}\n{line}\n'
+    )
+    agent = support.require_program('neutron-loadbalancer-agent')
+    result = subprocess.run(
+        [agent, f'--config-file={tmp_path}/agent.conf'],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert result.returncode == 1
+    assert cause in result.stderr.splitlines()[-1]
+    assert 'Traceback' not in result.stderr

@@ -6,9 +6,9 @@ from typing import Any
 
 from neutron.db.models import l3_attrs
 from neutron_lib import constants
-from neutron_lib import exceptions
 import sqlalchemy as sa
 
+from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import text
 from midonet_ext.services.firewall import rules
@@ -32,22 +32,20 @@ _RULE_FIELDS = (
 )
 
 
-class Refused(exceptions.BadRequest):
-    message = '%(reason)s'
-
-
 def request(body: Mapping[str, Any]) -> None:
     """Check what needs no database, in a rule, a policy or a group."""
     for field in 'name', 'description':
         if not text.is_storable(body.get(field) or ''):
-            raise Refused(
+            raise exceptions.InvalidRequest(
                 reason=_('The %s has a character that cannot be stored.')
                 % field
             )
     for field in 'source_port', 'destination_port':
         # neutron-fwaas would store such a range, but show it as "any".
         if body.get(field) and int(body[field].partition(':')[0]) == 0:
-            raise Refused(reason=_('The lowest %s is 1.') % field)
+            raise exceptions.InvalidRequest(
+                reason=_('The lowest %s is 1.') % field
+            )
     size('firewall_rules', len(body.get('firewall_rules') or ()))
     size('ports', len(body.get('ports') or ()))
 
@@ -55,7 +53,7 @@ def request(body: Mapping[str, Any]) -> None:
 def size(field: str, count: int) -> None:
     most = MAX_PORTS_IN_GROUP if field == 'ports' else MAX_RULES_IN_POLICY
     if count > most:
-        raise Refused(
+        raise exceptions.InvalidRequest(
             reason=_('The limit for %(field)s is %(most)d.')
             % {'field': field, 'most': most}
         )
@@ -64,11 +62,15 @@ def size(field: str, count: int) -> None:
 def rule(whole: Mapping[str, Any]) -> None:
     """Check a rule that neutron-fwaas has found valid."""
     if (whole['protocol'], whole['ip_version']) == ('ipv6-icmp', 4):
-        raise Refused(reason=_('Protocol ipv6-icmp needs ip_version 6.'))
+        raise exceptions.InvalidRequest(
+            reason=_('Protocol ipv6-icmp needs ip_version 6.')
+        )
     try:
         rules.parse(rules.to_line(*(whole[field] for field in _RULE_FIELDS)))
     except rules.InvalidRule as error:
-        raise Refused(reason=_('The firewall %s.') % error) from None
+        raise exceptions.InvalidRequest(
+            reason=_('The firewall %s.') % error
+        ) from None
 
 
 def rule_move(body: object) -> None:
@@ -78,7 +80,9 @@ def rule_move(body: object) -> None:
         for key, value in body.items()
         if key in ('firewall_rule_id', 'insert_before', 'insert_after')
     ):
-        raise Refused(reason=_("Expected an object that holds rules' ids."))
+        raise exceptions.InvalidRequest(
+            reason=_("Expected an object that holds rules' ids.")
+        )
 
 
 def ports(connection: sa.Connection, port_ids: Collection[str]) -> None:
@@ -93,7 +97,7 @@ def ports(connection: sa.Connection, port_ids: Collection[str]) -> None:
         )
     )
     if others := set(port_ids) - set(enforceable):
-        raise Refused(
+        raise exceptions.InvalidRequest(
             reason=_(
                 'Port %s is not an interface of a legacy or HA router. The '
                 'firewall cannot guard the port of a VM, of a gateway, or of '
@@ -110,7 +114,7 @@ def router_may_be_distributed(
         store.RouterPort.router_id == router_id
     )
     if group_id := connection.scalar(guarding):
-        raise Refused(
+        raise exceptions.InvalidRequest(
             reason=_(
                 'Firewall group %s guards this router, and cannot guard a '
                 'distributed one.'

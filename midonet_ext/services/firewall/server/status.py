@@ -7,7 +7,6 @@ and it follows a router to its new node.
 
 import collections
 from collections.abc import Collection, Sequence
-import json
 from typing import Any, NamedTuple
 
 from neutron.agent.common import utils as agent_utils
@@ -176,7 +175,7 @@ def _fault(copy: Any) -> str | None:
         return f'Port {copy.port_id} is not on a legacy or HA router.'
     if not _is_hosted(copy):
         return None
-    extensions = json.loads(copy.configurations).get('extensions', ())
+    extensions = text.json_object(copy.configurations).get('extensions', ())
     if objects.EXTENSION_NAME not in extensions:
         return f'Not enforced: {_agent(copy)} lacks the firewall extension.'
     if copy.applied == copy.revision:

@@ -62,6 +62,15 @@ def test_pools_spread_out_and_balance(cloud, api, farm, balancer):
     support.eventually(lambda: api.stats(http.pool)['total_connections'] == 24)
     assert api.stats(http.pool)['bytes_out'] > 24 * 30
 
+    route = {'destination': '10.8.0.0/16', 'nexthop': '10.9.0.254'}
+    for routes in [route], []:
+        api.update('/subnets', farm.subnet, host_routes=routes)
+        api.wait(http.pool)
+        listing = f'ip -n qlbaas-{http.pool["id"]} route'
+        table = networks.on_node(cloud, hosts[0], listing)
+        assert 'default via 10.9.0.1' in table
+        assert ('10.8.0.0/16 via 10.9.0.254' in table) == bool(routes)
+
     api.update(POOLS, http.pool['id'], admin_state_up=False)
     api.update(VIPS, tcp.vip['id'], admin_state_up=False)
     api.wait(http.pool), api.wait(tcp.pool)

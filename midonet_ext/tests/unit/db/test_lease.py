@@ -2,7 +2,6 @@
 from concurrent import futures
 
 from oslo_config import cfg
-from oslo_config import fixture as config_fixture
 from oslo_db import options as db_options
 from oslo_utils import timeutils
 import pytest
@@ -70,10 +69,13 @@ def test_a_holder_frozen_in_a_transaction_is_replaced(
     mariadb_engine, mariadb_url, clock, monkeypatch
 ):
     monkeypatch.setattr(db_engine, 'IDLE_TIMEOUT', 1)
-    with config_fixture.Config(cfg.CONF) as conf:
-        conf.register_opts(db_options.database_opts, 'database')
-        conf.config(group='database', connection=mariadb_url)
+    # Not oslo's fixture, which would leave later tests no defaults.
+    cfg.CONF.register_opts(db_options.database_opts, 'database')
+    cfg.CONF.set_override('connection', mariadb_url, 'database')
+    try:
         frozen = acquire(db_engine.create(), 'a')
+    finally:
+        cfg.CONF.clear_override('connection', 'database')
 
     def freeze_while_writing():
         with frozen.write() as connection:

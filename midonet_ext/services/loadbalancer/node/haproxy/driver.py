@@ -10,6 +10,7 @@ from typing import Any
 
 from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import ip_lib
+from neutron_lib.utils import runtime
 from oslo_config import cfg
 from oslo_utils import fileutils
 
@@ -44,10 +45,15 @@ class HaproxyDriver(driver.ServiceDriver):
                 'state_path',
                 'haproxy needs an absolute path of at most 48 characters',
             )
-        if not conf.interface_driver:
-            raise sections.InvalidOption(
-                'DEFAULT', 'interface_driver', 'a value is required'
+        try:
+            runtime.load_class_by_alias_or_classname(
+                agent_utils.INTERFACE_NAMESPACE, conf.interface_driver
             )
+        except ImportError:
+            problem = f'cannot load {conf.interface_driver!r}'
+            raise sections.InvalidOption(
+                'DEFAULT', 'interface_driver', problem
+            ) from None
         return [driver.Device('haproxy', options['capacity'], parallelism=4)]
 
     def initialize(self, connection: Any, driver_type: str) -> None:
