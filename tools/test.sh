@@ -29,4 +29,5 @@ ruff check .
 ruff format --check .
 mypy
 sphinx-build -W -q -b html doc/source doc/build/html
-exec pytest --numprocesses 3 --dist loadgroup --durations 25 "$@"
+exec pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder \
+    --durations 25 "$@"

@@ -11,20 +11,39 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile('seeded')
 
-# The tests that share a sandbox must share a process.
+# The tests of a group share a sandbox, and so a process. The slow ones start
+# first, which lets the processes end together.
 _GROUPS = (
-    'fullstack/services/',
-    'functional/test_faults.py',
-    'functional/test_packaging.py',
-    'functional/test_sandbox.py',
-    'functional/',
-    'unit/',
+    'services',
+    'sqlite',
+    'mariadb',
+    'test_firewall',
+    'test_openstack',
+    'test_extensions',
+    'test_faults',
+    'test_packaging',
+    'test_sandbox',
+    'test_takeover',
+    'test_kernel',
 )
+
+
+def _group(item):
+    if 'unit' in item.path.parts[-3:]:
+        return 'unit'
+    if item.path.parent.name == 'services':
+        return 'services'
+    parameters = item.callspec.params if hasattr(item, 'callspec') else {}
+    for name in 'sqlite', 'mariadb':
+        has_own = f'{name}_cloud' in item.fixturenames
+        if has_own or parameters.get('cloud') == name:
+            return name
+    return item.path.stem
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    places = {group: place for place, group in enumerate(_GROUPS)}
+    items.sort(key=lambda item: places.get(_group(item), len(places)))
     for item in items:
-        path = str(item.path)
-        group = next((g for g in _GROUPS if g in path), item.path.stem)
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))

@@ -12,16 +12,20 @@ from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
 from neutron_lib.db import api as db_api
 from neutron_lib.exceptions import agent as agent_exc
+from oslo_config import cfg
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import text
+from midonet_ext.conf import sections
 from midonet_ext.db import worker
 from midonet_ext.scheduler import cordon
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming
 
 Context = n_context.Context
+
+_RIVALS = {'router', 'port_forwarding', 'conntrack_helper'}
 
 
 class AgentLacksExtension(n_exc.Conflict):
@@ -40,6 +44,13 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     honours_drains = True
 
     def __init__(self) -> None:
+        # With two router plugins, each would handle every new router.
+        for name in sorted(_RIVALS.intersection(cfg.CONF.service_plugins)):
+            raise sections.InvalidOption(
+                'DEFAULT',
+                'service_plugins',
+                f'beside midonet_router, replace {name} with midonet_{name}',
+            )
         super().__init__()
         duties = functools.partial(rehoming.duties, self)
         self.add_worker(worker.LeasedWorker('router', duties))

@@ -34,7 +34,7 @@ SETTINGS = {
     'DEFAULT': {
         'core_plugin': 'ml2',
         'service_plugins': 'midonet_router,firewall,lbaas,agent_drain,qos,'
-        'port_forwarding,vpnaas',
+        'midonet_port_forwarding,midonet_conntrack_helper,vpnaas',
         'extension_drivers': ','.join(LOADED[:-1]),
         'extension_timeout': 5,
     },
