@@ -3,7 +3,6 @@
 
 import contextlib
 import json
-import re
 import shlex
 import subprocess
 import sys
@@ -203,10 +202,11 @@ class Cloud:
             text = path.read_text(errors='replace')
             new = text[self._log_offsets.get(path, 0) :]
             self._log_offsets[path] = len(text)
-            found = re.search(r'.*\n?.*Traceback(.*\n){0,200}', new)
+            found = new.find('Traceback')
             # On a busy machine, Neutron's agents log timed-out reports.
             if '-agent@' not in path.name or '/midonet_ext/' in new:
-                assert not found, f'{path.name}:\n{found[0]}'
+                excerpt = new[max(found - 500, 0) :][:20_000]
+                assert found < 0, f'{path.name}:\n{excerpt}'
             assert self.layout.password not in new, path.name
 
     def excuse_logs(self, prefix=''):
