@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """Neutron's agents and MidoNet's hosts, as one list from one statement."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 import datetime
 import functools
+import json
 from typing import Any
 
 from neutron.db.models import agent as agent_model
@@ -39,6 +40,15 @@ _KEYS = (
     'availability_zone',
     'resources_synced',
 )
+_DETAILS = 'details', 'resource_versions', 'hostname', 'tunnel_ip', 'stale'
+# The fields that lose their type on the way through JSON.
+_TYPES: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(['admin_state_up', 'alive', 'resources_synced'], bool),
+    **dict.fromkeys(
+        ['created_at', 'started_at', 'heartbeat_timestamp'],
+        datetime.datetime.fromisoformat,
+    ),
+}
 _JSON_FIELDS = frozenset({'configurations', 'resource_versions'})
 
 
@@ -62,9 +72,10 @@ def list_agents(
     )
     paging.check_keys(shape, _KEYS)
     detailed = not fields or not _JSON_FIELDS.isdisjoint(fields)
-    statement = _statement(shape, detailed)
-    rows = connection.execute(statement, parameters | clock).all()
-    digests = {r.id: r.details for r in rows if r.hostname is not None}
+    rows = _fetch(connection, _statement(shape, detailed), parameters | clock)
+    digests = {
+        r['id']: r['details'] for r in rows if r['hostname'] is not None
+    }
     by_host = interfaces.load(connection, digests)
     agents = [_to_agent(row, by_host) for row in rows]
     if fields:
@@ -72,15 +83,25 @@ def list_agents(
     return agents[::-1] if page_reverse else agents
 
 
+def _fetch(
+    connection: sa.Connection, statement: sa.Executable, values: dict[str, Any]
+) -> list[dict[str, Any]]:
+    packed = ','.join(connection.scalars(statement, values).all())
+    names = *_KEYS, *_DETAILS
+    return [
+        dict(zip(names, row, strict=True)) for row in json.loads(f'[{packed}]')
+    ]
+
+
 def _find_marker(
     connection: sa.Connection, marker: str, clock: dict[str, Any]
-) -> sa.RowMapping:
+) -> Agent:
     shape, parameters = paging.prepare({'id': [marker.lower()]})
-    found = connection.execute(_statement(shape, False), parameters | clock)
-    row = found.mappings().first()
-    if row is None:
-        raise agent_exc.AgentNotFound(id=marker)
-    return row
+    for row in _fetch(
+        connection, _statement(shape, False), parameters | clock
+    ):
+        return _to_agent(row, {})
+    raise agent_exc.AgentNotFound(id=marker)
 
 
 def _to_time(value: str) -> datetime.datetime:
@@ -115,7 +136,13 @@ def _convert(filters: paging.Filters) -> paging.Filters:
 def _statement(shape: paging.Shape, detailed: bool) -> sa.Executable:
     arms = []
     for arm in _neutron_agents(detailed), _midonet_agents(detailed):
-        arm = paging.narrow(arm, shape)
+        # One column, as PyMySQL reads each of a row's in Python.
+        columns = arm.selected_columns
+        arm = paging.narrow(arm, shape).with_only_columns(
+            sa.func.json_array(*columns).label('packed'),
+            *(columns[key] for key, _ascending in shape.order),
+            maintain_column_froms=True,
+        )
         if shape.limited:
             # With the limit in each arm, a page costs the same at any size.
             arm = paging.page(arm, shape).subquery().select()
@@ -172,22 +199,16 @@ def _select(
             ).label(key)
             for key in _KEYS
         ),
-        *(
-            details.get(key, sa.null()).label(key)
-            for key in (
-                'details',
-                'resource_versions',
-                'hostname',
-                'tunnel_ip',
-                'stale',
-            )
-        ),
+        *(details.get(key, sa.null()).label(key) for key in _DETAILS),
     )
 
 
-def _to_agent(row: Sequence[Any], by_host: dict[str, Any]) -> Agent:
-    agent = dict(zip(_KEYS, row, strict=False))
-    details, versions, hostname, tunnel_ip, stale = row[len(_KEYS) :]
+def _to_agent(agent: dict[str, Any], by_host: dict[str, Any]) -> Agent:
+    """Turn a fetched row into an agent, in place."""
+    for key, restore in _TYPES.items():
+        if agent[key] is not None:
+            agent[key] = restore(agent[key])
+    details, versions, hostname, tunnel_ip, stale = map(agent.pop, _DETAILS)
     if hostname is None:
         agent['configurations'] = text.json_object(details)
     else:
