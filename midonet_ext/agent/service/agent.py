@@ -98,6 +98,8 @@ class ServiceAgent(n_rpc.Service):
             sys.exit(f'ERROR: extension_drivers: {error}')
         except (cfg.Error, sections.InvalidOption) as error:
             sys.exit(f'ERROR: {error}')
+        except UnicodeDecodeError as error:
+            sys.exit(f'ERROR: a config file is not {error.encoding} text')
         service.launch(conf, agent, restart_method='mutate').wait()
 
     def configurations(self) -> dict[str, Any]:
