@@ -360,8 +360,11 @@ def test_races_have_one_winner(cloud, api, subnet):
     ]
     vip = {**part, 'subnet_id': subnet, 'protocol': 'HTTP'}
     assert race(VIPS, vip) == [201, 409, 409, 409]
-    owned = cloud.call('GET', '/ports', device_owner='neutron:LOADBALANCER')
-    assert len(owned['ports']) == 1
+    owned = {'device_owner': 'neutron:LOADBALANCER'}
+    ports = cloud.call(
+        'GET', '/ports', **owned, fixed_ips=f'subnet_id={subnet}'
+    )
+    assert len(ports['ports']) == 1
 
 
 @pytest.mark.parametrize('cloud', ['sqlite'], indirect=True)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 import contextlib
 import types
+import uuid
 
+from midonet_ext.common import schedule
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
 
@@ -37,6 +39,7 @@ def new_office(api, stack, number, outside):
     assert 'needs the extension vpnaas' in refusal.text
     return types.SimpleNamespace(
         router=router,
+        host=hosts()[0],
         service=service['id'],
         cidr=cidr,
         address=gateway['external_fixed_ips'][0]['ip_address'],
@@ -66,7 +69,7 @@ def test_two_routers_ping_through_a_tunnel(cloud, api):
             body = {'ipsec_site_connection': connection}
             (made,) = cloud.call('POST', CONNECTIONS, body).values()
             path = f'{CONNECTIONS}/{made["id"]}'
-            wait_until_settled(cloud, path)
+            wait_until_settled(api, path, near.router)
             stack.callback(cloud.call, 'DELETE', path)
 
         def is_up():
@@ -77,7 +80,7 @@ def test_two_routers_ping_through_a_tunnel(cloud, api):
             # has to be told.
             pid = f'$(cat /run/*/ipsec/{west.router}/var/run/charon.pid)'
             call = f'nsenter -t {pid} -m -n ipsec stroke up-nb {made["id"]}'
-            networks.on_node(cloud, 'node1', f"sh -c '{call}'")
+            networks.on_node(cloud, west.host, f"sh -c '{call}'")
             return False
 
         support.eventually(is_up, 120)
@@ -87,8 +90,18 @@ def test_two_routers_ping_through_a_tunnel(cloud, api):
     assert west.router not in left
 
 
-def wait_until_settled(cloud, path):
-    """neutron-vpnaas changes nothing that is pending."""
-    support.eventually(
-        lambda: 'PENDING' not in cloud.request('GET', path).text, 180
-    )
+def wait_until_settled(api, path, router):
+    """neutron-vpnaas changes nothing that is pending.
+
+    It asks strongSwan once, just after starting it. If that is too soon, the
+    connection stays pending until the router next changes.
+    """
+    changes = schedule.Schedule(20, longest_rest=0)
+
+    def is_settled():
+        if changes.due:
+            with changes.run():
+                api.update('/routers', router, name=uuid.uuid4().hex)
+        return 'PENDING' not in api.cloud.request('GET', path).text
+
+    support.eventually(is_settled, 180)
