@@ -2,6 +2,7 @@
 """The files that operators install beside the package."""
 
 import configparser
+import re
 import subprocess
 import sysconfig
 
@@ -36,6 +37,14 @@ def test_the_units_are_valid(tmp_path):
 def test_the_shell_scripts_pass_shellcheck():
     scripts = [*ROOT.glob('tools/*.sh'), *ROOT.glob('devstack/*'), '.ci/run']
     check('shellcheck', '--external-sources', *scripts)
+
+
+def test_tox_has_the_environments_that_the_manual_names(tmp_path):
+    pages = [ROOT / 'README.rst', *ROOT.glob('doc/source/**/*.rst')]
+    text = ' '.join(page.read_text() for page in pages)
+    named = set(re.findall(r'tox -e (\w+)', text))
+    listed = check('tox', 'list', '--no-desc', '--workdir', tmp_path).split()
+    assert {'bench'} <= named <= set(listed)
 
 
 def test_rootwrap_starts_the_privsep_daemons_with_no_filter():
