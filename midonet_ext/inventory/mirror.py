@@ -50,6 +50,8 @@ class HostMirror:
         self._lock = threading.Lock()
         # When the watcher last wrote each host, until a poll overtakes it.
         self._patched_at: dict[str, float] = {}
+        # The rows as last stored, so that news need not wait for a read.
+        self._rows: dict[str, _Row] | None = None
 
     def host_ids(self) -> set[str]:
         with self._lease.read() as connection:
@@ -59,29 +61,32 @@ class HostMirror:
         self, listing: model.HostListing, read_at: float, fresh_for: float
     ) -> None:
         """Apply a listing whose reading began at monotonic ``read_at``."""
+        loaded_at, loaded = time.monotonic(), self._load()
         with self._lock:
+            if all(at < loaded_at for at in self._patched_at.values()):
+                self._rows = loaded
             self._patched_at = {
                 host_id: patched_at
                 for host_id, patched_at in self._patched_at.items()
                 if patched_at >= read_at
             }
             newer = self._patched_at.keys()
-            stored = self._load()
+            stored = self._rows or self._load()
             hosts = {i: h for i, h in listing.hosts.items() if i not in newer}
             unseen = stored.keys() - hosts.keys() - newer
             gone = unseen - set(listing.unreadable) if listing.complete else ()
             wanted = _merge(stored, hosts, gone, unseen.difference(gone))
             now = timeutils.utcnow()
-            with self._lease.write() as connection:
-                _write(connection, stored, wanted)
-                connection.execute(
-                    sa.update(models.MirrorState).values(
-                        mirrored_at=now,
-                        fresh_until=now + datetime.timedelta(0, fresh_for),
-                        error=None,
-                    )
-                )
-            self._emit(_deaths_and_returns(stored, wanted))
+            fresh_until = now + datetime.timedelta(0, fresh_for)
+            self._store(
+                stored,
+                wanted,
+                {
+                    'mirrored_at': now,
+                    'fresh_until': fresh_until,
+                    'error': None,
+                },
+            )
 
     def patch(
         self,
@@ -91,18 +96,19 @@ class HostMirror:
     ) -> None:
         """Apply news of a few hosts. Of ``unread`` only names are known."""
         with self._lock:
-            stored = self._load()
+            stored = self._rows or self._load()
             named = {
                 host_id: model.Host(host_id, name, alive=False)
                 for host_id, name in unread.items()
                 if host_id not in stored
             }
             wanted = _merge(stored, {**hosts, **named}, gone, named)
-            with self._lease.write() as connection:
-                _write(connection, stored, wanted)
-            self._emit(_deaths_and_returns(stored, wanted))
-            now = time.monotonic()
-            self._patched_at |= dict.fromkeys([*hosts, *gone, *named], now)
+            try:
+                self._store(stored, wanted)
+            finally:
+                # A commit that raised may still have happened.
+                now = time.monotonic()
+                self._patched_at |= dict.fromkeys([*hosts, *gone, *named], now)
 
     def mark_stale(self, error: str) -> None:
         with self._lease.write() as connection:
@@ -111,6 +117,22 @@ class HostMirror:
                     fresh_until=None, error=error[:255]
                 )
             )
+
+    def _store(
+        self,
+        stored: Mapping[str, _Row],
+        wanted: dict[str, _Row],
+        state: _Row | None = None,
+    ) -> None:
+        self._rows = None
+        with self._lease.write() as connection:
+            _write(connection, stored, wanted)
+            if state:
+                connection.execute(sa.update(models.MirrorState).values(state))
+        for row in wanted.values():
+            row.pop('interfaces', None)
+        self._rows = wanted
+        self._emit(_deaths_and_returns(stored, wanted))
 
     def _load(self) -> dict[str, _Row]:
         with self._lease.read() as connection:

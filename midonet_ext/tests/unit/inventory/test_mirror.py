@@ -177,6 +177,26 @@ def test_a_slow_poll_does_not_undo_newer_news(
     assert mirror.host_ids() == {old, new}
 
 
+def test_news_reads_no_row_and_a_poll_mends_a_lost_one(
+    engine, cluster, midonet, mirror, poller, agents
+):
+    old = midonet.add_host(name='a', alive=False)['id']
+    poller.poll()
+    statements = []
+    sa.event.listen(
+        engine, 'before_cursor_execute', lambda *e: statements.append(e[2])
+    )
+    new = midonet.add_host(name='a')['id']
+    mirror.patch({new: cluster.host(new)}, [], {})
+    assert [each for each in statements if 'FROM midonet_hosts' in each] == []
+    assert agents().keys() == {'a', f'a#{old[:8]}'}
+    with engine.begin() as connection:
+        connection.execute(sa.delete(models.Host))
+    poller.poll()
+    assert agents()['a']['id'] == new
+    assert agents()['a']['configurations']['interfaces']
+
+
 def test_the_watcher_follows_hosts_with_no_poll(midonet, watch, agents):
     watch()
     midonet.add_host(name='a')
