@@ -6,9 +6,15 @@ from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
 
 _PACKAGE = "Debian's mariadb-server"
+_TEMPORARY = 'data/mariadb-tmp'
 
 
 class MariaDB(base.Component):
+    @property
+    def _environment(self) -> dict[str, str]:
+        # As it starts, a server deletes every temporary table that it finds.
+        return {'TMPDIR': str(self.layout.path(_TEMPORARY))}
+
     def install(self) -> None:
         user = "sandbox@'127.0.0.1'"
         self.layout.write(
@@ -27,7 +33,8 @@ class MariaDB(base.Component):
             '--skip-name-resolve',
             '--innodb-log-file-size=32M',
         ]
-        self.supervisor.run('mariadb', install)
+        (self.layout.directory / _TEMPORARY).mkdir(exist_ok=True)
+        self.supervisor.run('mariadb', install, self._environment)
 
     def services(self) -> list[processes.Service]:
         port = self.layout.ports['mariadb']
@@ -49,6 +56,9 @@ class MariaDB(base.Component):
         ]
         return [
             processes.Service(
-                'mariadb', command, ready_line='ready for connections'
+                'mariadb',
+                command,
+                environment=self._environment,
+                ready_line='ready for connections',
             )
         ]

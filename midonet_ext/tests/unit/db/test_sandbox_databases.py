@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+import pathlib
+
 from oslo_db.sqlalchemy import engines
 
 from midonet_ext.sandbox import schema
@@ -28,3 +30,10 @@ def test_a_write_may_follow_a_read_and_anothers_write(tmp_path):
         assert count() == 2
         connection.rollback()
         assert count() == 1
+
+
+def test_each_mariadb_has_its_own_temporary_tables(mariadb_engine):
+    with mariadb_engine.connect() as connection:
+        query = 'SELECT @@tmpdir, @@datadir'
+        temporary, data = connection.exec_driver_sql(query).one()
+    assert pathlib.Path(temporary).parent == pathlib.Path(data).parent
