@@ -259,6 +259,13 @@ def test_what_cannot_be_enforced_gets_400(api, router):
             assert port_id in response.text
 
 
+def test_a_project_that_cannot_exist_has_nothing(api):
+    for path in GROUPS, POLICIES, RULES:
+        for project in '\U0001f525', 'x' * 256:
+            (found,) = api.cloud.call('GET', path, project_id=project).values()
+            assert found == []
+
+
 def test_a_malformed_move_gets_a_4xx(api):
     policy, rule = api.policy(), api.rule('allow')
     for action in 'insert_rule', 'remove_rule':

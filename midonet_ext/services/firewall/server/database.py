@@ -11,12 +11,15 @@ from neutron_fwaas.db.firewall.v2 import firewall_db_v2
 from neutron_fwaas.objects import firewall_v2 as fwaas_objects
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
+from neutron_lib.db import constants as db_constants
 from neutron_lib.exceptions import firewall_v2 as exceptions
 import sqlalchemy as sa
 
+from midonet_ext.common import text
 from midonet_ext.services.firewall.server import store
 
 _Link = store.PolicyRule
+_LONGEST_PROJECT_ID = db_constants.PROJECT_ID_FIELD_SIZE
 
 
 class _Policy(fwaas_objects.FirewallPolicy):
@@ -67,6 +70,15 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
     ) -> None:
         """It commits by itself, so call it before any transaction."""
         self._ensure_default_firewall_group(context, project_id)
+
+    def _ensure_default_firewall_group(
+        self, context: n_context.Context, project_id: str | None
+    ) -> Any:
+        """Even a list's filter gets here, with whatever text it holds."""
+        name = project_id or ''
+        if text.is_storable(name) and len(name) <= _LONGEST_PROJECT_ID:
+            return super()._ensure_default_firewall_group(context, project_id)
+        return None
 
     def _process_rule_for_policy(
         self,
