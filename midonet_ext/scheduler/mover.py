@@ -8,8 +8,6 @@ can carry on where another has stopped.
 import collections
 from collections.abc import Callable, Collection, Mapping
 import datetime
-import math
-import time
 from typing import Any, Final, NamedTuple
 
 from neutron.objects import agent as agent_obj
@@ -19,6 +17,7 @@ from oslo_log import log as logging
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
+from midonet_ext.common import backoff
 from midonet_ext.common import runner
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
@@ -42,6 +41,8 @@ UNDER_WAY: Final = (ARRIVING, LEAVING, RETURNING)
 PATIENCE = 180
 # Seconds until a message is sent again, or a target is sought again.
 _REPEAT = 10
+# Each repeat is more work for an agent that may only be slow.
+_SLOWEST_REPEAT = 40
 _BUSY_INTERVAL, _IDLE_INTERVAL = 0.5, 1.0
 
 
@@ -73,7 +74,8 @@ class Mover:
         self._workloads = by_agent_type
         self._orders = orders
         self._started_at = timeutils.utcnow()
-        self._acted_at: dict[tuple[str, str], tuple[str, float]] = {}
+        # When to repeat the present step of each move.
+        self._repeats: dict[tuple[str, str], backoff.Backoff] = {}
 
     def step(self) -> float:
         context = n_context.get_admin_context()
@@ -203,17 +205,19 @@ class Mover:
         return _age(max(step.changed_at, self._started_at)) >= PATIENCE
 
     def _is_time_to_act(self, step: _Step) -> bool:
-        state, acted_at = self._acted_at.get(step[:2], ('', -math.inf))
-        if state == step.state and time.monotonic() < acted_at + _REPEAT:
+        repeat = self._repeats.setdefault(
+            step[:2], backoff.Backoff(_REPEAT, _SLOWEST_REPEAT)
+        )
+        if not repeat.due:
             return False
         self._lease.renew()
-        self._acted_at[step[:2]] = step.state, time.monotonic()
+        repeat.postpone()
         return True
 
     def _store(self, before: _Step, step: _Step) -> _Step:
         if step.state != before.state or step.state not in UNDER_WAY:
             step = step._replace(changed_at=timeutils.utcnow())
-            self._acted_at.pop(step[:2], None)
+            self._repeats.pop(step[:2], None)
         if (step.state, step.reason) != (before.state, before.reason):
             LOG.info(
                 'Move of %s: %s %s', step[1], step.state, step.reason or ''
@@ -226,7 +230,7 @@ class Mover:
         return step
 
     def _forget(self, step: _Step) -> None:
-        self._acted_at.pop(step[:2], None)
+        self._repeats.pop(step[:2], None)
         with self._lease.write() as connection:
             connection.execute(self._delete(step))
 

@@ -5,6 +5,7 @@ from neutron_lib import exceptions
 import pytest
 import sqlalchemy as sa
 
+from midonet_ext.common import backoff
 from midonet_ext.scheduler import mover
 from midonet_ext.scheduler import placement
 from midonet_ext.scheduler import workload
@@ -85,6 +86,21 @@ def test_a_few_move_at_a_time_and_the_new_copy_comes_first(boxes, step):
     boxes.up = {'y'}
     assert step() == {'x': waiting, 'y': ('MOVED', None), 'z': waiting}
     assert boxes.copies['y'] == {'new'}
+
+
+def test_a_slow_target_is_reminded_ever_less_often(boxes, lease, monkeypatch):
+    clock, reminders = types.SimpleNamespace(monotonic=lambda: now), []
+    monkeypatch.setattr(backoff, 'time', clock)
+    boxes.arrive = lambda context, trip: reminders.append(now)
+    orders = {boxes.agents['old'].id: mover.Order(['x'], 1)}
+    job = mover.Mover(
+        'test', lease, {boxes.agent_type: boxes}, lambda context: orders
+    )
+    now = 0
+    while now < 120:
+        job.step()
+        now += 5
+    assert reminders == [0, 10, 30, 70, 110]
 
 
 def test_without_a_target_nothing_is_unbound(boxes, step):
