@@ -25,6 +25,12 @@ install_once tests -e '.[sandbox,identity,dashboard,vpn]' \
 cp .venv/installed-tests .venv/installed-demo
 
 PATH=$PWD/.venv/bin:$PATH
+# The tests start hundreds of Python processes. Spare each the compiling of
+# our modules, and most garbage collections while it imports Neutron.
+unset PYTHONDONTWRITEBYTECODE
+packages=$(python -c 'import site; print(site.getsitepackages()[0])')
+echo 'import gc; gc.set_threshold(50_000)' >"$packages/fewer_collections.pth"
+
 ruff check .
 ruff format --check .
 mypy

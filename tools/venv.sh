@@ -12,11 +12,12 @@ install_once() {
     [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
 
     if [ ! -x .venv/bin/pip ]; then
-        python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
-            echo 'midonet-ext needs Python 3.11 or later as python3.' >&2
+        python=${PYTHON:-python3}
+        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
+            echo "$python is not Python 3.11 or later; set PYTHON." >&2
             exit 1
         }
-        python3 -m venv .venv
+        "$python" -m venv .venv
     fi
     echo 'Installing Neutron and midonet-ext into .venv (once)...'
     # uv takes a third of the time, but does not read pip's mirror settings.

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 import contextlib
 
+import pytest
+
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import fleet as fleets
 from midonet_ext.tests.fullstack import networks
@@ -35,6 +37,8 @@ def new_dhcp_network(api, number):
     return network
 
 
+# Building 20 routers, twice, takes minutes on a busy machine.
+@pytest.mark.timeout(1200)
 def test_a_node_empties_through_a_server_crash(cloud, api, balancer):
     with contextlib.ExitStack() as stack:
         dhcp_networks = [new_dhcp_network(api, n) for n in range(2)]
@@ -55,7 +59,7 @@ def test_a_node_empties_through_a_server_crash(cloud, api, balancer):
                 assert len(moving) <= 4, moving
                 return drain['moved'] >= 8 and drain
 
-            assert support.eventually(is_halfway, 180)['moved'] < 20
+            assert support.eventually(is_halfway, 300)['moved'] < 20
             for service in SERVER:
                 cloud.sandbox.stop(service, kill=True)
             for service in SERVER:
@@ -66,7 +70,7 @@ def test_a_node_empties_through_a_server_crash(cloud, api, balancer):
                 assert {d['status'] for d in found} == {'DRAINED'}, found
                 return found
 
-            found = support.eventually(is_drained, 300)
+            found = support.eventually(is_drained, 420)
             support.eventually(lambda: not namespaces(cloud, NODE), 120)
 
         moved = {r['id'] for drain in found for r in drain['resources']}
