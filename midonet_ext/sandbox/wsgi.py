@@ -30,8 +30,7 @@ def _load(module: str) -> Any:
 
 def neutron() -> Any:
     application = _load('neutron.wsgi.api')
-    # Neutron loads its policy on first use, and without a lock: a request
-    # in a second thread could be refused meanwhile.
+    # What common.preload does, for a sandbox with none of our plugins.
     importlib.import_module('neutron.policy').init()
     return application
 

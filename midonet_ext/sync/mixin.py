@@ -6,6 +6,7 @@ from typing import Any
 from oslo_config import cfg
 
 from midonet_ext import constants
+from midonet_ext.common import preload
 from midonet_ext.conf import settings
 from midonet_ext.db import worker
 
@@ -26,6 +27,7 @@ class SyncMixin:
     def __init__(self) -> None:
         self.midonet_settings = settings.load(cfg.CONF)
         super().__init__()
+        preload.policy_in_each_worker()
         self._sync_worker = worker.LeasedWorker(
             constants.SYNC_LEASE, own_process=True
         )

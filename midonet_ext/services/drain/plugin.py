@@ -21,6 +21,7 @@ import sqlalchemy as sa
 from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
+from midonet_ext.common import preload
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import scheduler_models
 from midonet_ext.db import worker
@@ -47,6 +48,7 @@ class DrainPlugin(base.ServicePluginBase):
 
     def __init__(self) -> None:
         super().__init__()
+        preload.policy_in_each_worker()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         self.add_worker(worker.LeasedWorker(progress.CAUSE, self._duties))
 

@@ -16,6 +16,7 @@ from oslo_config import cfg
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
+from midonet_ext.common import preload
 from midonet_ext.common import text
 from midonet_ext.conf import sections
 from midonet_ext.db import worker
@@ -52,6 +53,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
                 f'beside midonet_router, replace {name} with midonet_{name}',
             )
         super().__init__()
+        preload.policy_in_each_worker()
         duties = functools.partial(rehoming.duties, self)
         self.add_worker(worker.LeasedWorker('router', duties))
 

@@ -22,6 +22,7 @@ from oslo_config import cfg
 import sqlalchemy as sa
 
 from midonet_ext import extensions
+from midonet_ext.common import preload
 from midonet_ext.extensions import _fwaas_status_description as status_api
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall.server import checks
@@ -74,6 +75,7 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
     def __init__(self) -> None:
         # Past the stock constructor, which only looks for a service_provider.
         super(fwaas_plugin_v2.FirewallPluginV2, self).__init__()
+        preload.policy_in_each_worker()
         for package in fwaas_extensions, extensions:
             neutron_extensions.append_api_extensions_path(package.__path__)
         self.driver_name = 'midonet'

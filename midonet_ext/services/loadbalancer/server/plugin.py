@@ -10,6 +10,7 @@ from neutron_lib.services import base
 from oslo_config import cfg
 
 from midonet_ext import extensions
+from midonet_ext.common import preload
 from midonet_ext.conf import lbaas as conf
 from midonet_ext.conf import sections
 from midonet_ext.extensions import _loadbalancer as definition
@@ -57,6 +58,7 @@ class LoadBalancerPlugin(
 
     def __init__(self) -> None:
         super().__init__()
+        preload.policy_in_each_worker()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         cfg.CONF.register_opts(conf.QUOTA_OPTS, 'QUOTAS')
         options = sections.read(cfg.CONF, conf.GROUP, conf.OPTS, ['providers'])
