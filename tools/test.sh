@@ -26,8 +26,9 @@ cp .venv/installed-tests .venv/installed-demo
 
 PATH=$PWD/.venv/bin:$PATH
 # The tests start hundreds of Python processes. Spare each the compiling of
-# our modules, and most garbage collections while it imports Neutron.
+# our modules, eventlet's unused resolver, and most garbage collections.
 unset PYTHONDONTWRITEBYTECODE
+export EVENTLET_NO_GREENDNS=yes
 packages=$(python -c 'import site; print(site.getsitepackages()[0])')
 echo 'import gc; gc.set_threshold(50_000)' >"$packages/fewer_collections.pth"
 
