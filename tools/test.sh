@@ -28,9 +28,11 @@ PATH=$PWD/.venv/bin:$PATH
 # The tests start hundreds of Python processes. Spare each the compiling of
 # our modules, eventlet's unused resolver, and most garbage collections.
 unset PYTHONDONTWRITEBYTECODE
-export EVENTLET_NO_GREENDNS=yes
+export EVENTLET_NO_GREENDNS=yes FEWER_GC=yes
 packages=$(python -c 'import site; print(site.getsitepackages()[0])')
-echo 'import gc; gc.set_threshold(50_000)' >"$packages/fewer_collections.pth"
+# The file outlasts this run, and must not speed up a demo or a benchmark.
+echo 'import gc, os; os.getenv("FEWER_GC") and gc.set_threshold(50_000)' \
+    >"$packages/fewer_collections.pth"
 
 ruff check .
 ruff format --check .
