@@ -16,6 +16,10 @@ const heads = texts(table.querySelector('thead tr.table_column_header'));
 return [...table.querySelectorAll('tbody tr[id]')].map(
     (row) => Object.fromEntries(texts(row).map((t, n) => [heads[n], t])));
 """
+_HAS_HEADER = """
+return performance.getEntriesByType('resource').some(
+    (entry) => entry.name.includes('/header/'));
+"""
 
 
 @contextlib.contextmanager
@@ -64,6 +68,9 @@ def visible(driver, selector):
 @contextlib.contextmanager
 def loading(driver):
     """Wait for the page that an action within leads to."""
+    # Each page fetches its header last. That request saves the session as it
+    # found it, and so would undo a filter that the action sets meanwhile.
+    support.eventually(lambda: driver.execute_script(_HAS_HEADER))
     driver.execute_script('window.isOld = true')
     yield
     is_new = 'return !window.isOld && document.readyState == "complete"'
