@@ -16,6 +16,7 @@ from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import namespaces
 from midonet_ext.sandbox import processes
+from midonet_ext.sandbox import schema
 from midonet_ext.sandbox import vms
 from midonet_ext.sandbox.components import base
 from midonet_ext.sandbox.components import bigip
@@ -57,7 +58,7 @@ class Sandbox:
     def up(
         cls, directory: pathlib.Path, options: sandbox_layout.Options
     ) -> Self:
-        """Make a sandbox, or start again the one that the folder holds."""
+        """Make a sandbox, or upgrade and start the one in the folder."""
         if options.nodes and os.geteuid() != 0:
             raise errors.SandboxError('a full sandbox needs root')
         sandbox = cls._open_or_create(directory.resolve(), options)
@@ -71,14 +72,13 @@ class Sandbox:
     def down(self, kill: bool = False) -> None:
         """Stop every process. The folder stays, with its data and logs."""
         for name in self.supervisor.started_last_first():
-            # What runs on the nodes keeps no state, and holders ignore TERM.
-            is_holder = name in (
-                namespaces.SERVICE,
-                *self.layout.options.node_names,
-            )
-            self.supervisor.stop(name, kill or is_holder or '@node' in name)
+            self._shut_down(name, kill)
 
     def start(self, name: str) -> None:
+        if schema.was_interrupted(self.layout):
+            raise errors.SandboxError(
+                'an upgrade of the database was interrupted; use "up"'
+            )
         with self.network():
             self.supervisor.start(self._service(name))()
 
@@ -198,9 +198,12 @@ class Sandbox:
         return services[name]
 
     def _start_all(self) -> None:
-        outermost, *stages = self._stages()
+        outermost, infrastructure, *stages = self._stages()
         self._start_stage(outermost)
         with self.network():
+            self._start_stage(infrastructure)
+            if self.layout.complete and not schema.is_current(self.layout):
+                self._upgrade_database(stages)
             for stage in stages:
                 self._start_stage(stage)
             if self.layout.complete:
@@ -222,6 +225,20 @@ class Sandbox:
             wait()
         for component in stage if is_new else ():
             component.populate()
+
+    def _upgrade_database(self, users: list[list[base.Component]]) -> None:
+        """Stop the database's users, which run older code, and upgrade it."""
+        for stage in reversed(users):
+            for component in stage:
+                for service in component.services():
+                    self._shut_down(service.name)
+        command = schema.command('upgrade', self.layout)
+        self.supervisor.run('neutron-schema', command)
+
+    def _shut_down(self, name: str, kill: bool = False) -> None:
+        # What runs on the nodes keeps no state, and holders ignore TERM.
+        holders = namespaces.SERVICE, *self.layout.options.node_names
+        self.supervisor.stop(name, kill or name in holders or '@node' in name)
 
     def _query(self, statement: str) -> Any:
         engine = sa.create_engine(

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-import sys
-
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import processes
+from midonet_ext.sandbox import schema
 from midonet_ext.sandbox.components import base
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.sandbox.components import rabbitmq
@@ -66,8 +65,7 @@ class NeutronServer(base.Component):
             self.options.settings,
         )
         if not self.options.has_mariadb:
-            module = 'midonet_ext.sandbox.schema'
-            command = [sys.executable, '-m', module, self.layout.database_url]
+            command = schema.command('create', self.layout)
         else:
             command = [*self._program('neutron-db-manage'), 'upgrade', 'heads']
         self.supervisor.run('neutron-schema', command)

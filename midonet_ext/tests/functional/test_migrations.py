@@ -1,11 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-from alembic import autogenerate
-from alembic import migration
-from neutron.db.migration.models import head as neutron_head
-import sqlalchemy as sa
-
-from midonet_ext.db import head  # noqa: F401
-from midonet_ext.db import models
+from midonet_ext.tests import schemas
 
 
 def db_manage(cloud, arguments):
@@ -17,26 +11,8 @@ def db_manage(cloud, arguments):
 
 
 def test_the_migrations_build_the_models(mariadb_cloud):
-    def is_ours(item, name, kind, *_):
-        return kind != 'table' or name.startswith(models.TABLE_PREFIX)
-
-    options = {
-        'include_object': is_ours,
-        'compare_type': True,
-        'compare_server_default': True,
-    }
-    metadata = neutron_head.get_metadata()
     with mariadb_cloud.engine.connect() as connection:
-        context = migration.MigrationContext.configure(
-            connection, opts=options
-        )
-        assert autogenerate.compare_metadata(context, metadata) == []
-        # Alembic does not compare primary keys.
-        inspector = sa.inspect(connection)
-        for name, table in metadata.tables.items():
-            if name.startswith(models.TABLE_PREFIX):
-                key = inspector.get_pk_constraint(name)['constrained_columns']
-                assert key == table.primary_key.columns.keys()
+        schemas.assert_matches_the_models(connection)
 
 
 def test_the_branches_are_in_order(mariadb_cloud):

@@ -28,7 +28,7 @@ PASSWORD = 'opensesame'
 
 
 @pytest.fixture(scope='session')
-def mariadb_url(tmp_path_factory):
+def mariadb_layout(tmp_path_factory):
     support.require_program('mariadbd')
     directory = tmp_path_factory.mktemp('mariadb')
     for name in sandbox_layout.FOLDERS:
@@ -40,9 +40,14 @@ def mariadb_url(tmp_path_factory):
     server.install()
     try:
         supervisor.start(*server.services())()
-        yield layout.database_url
+        yield layout
     finally:
         supervisor.stop('mariadb', kill=True)
+
+
+@pytest.fixture(scope='session')
+def mariadb_url(mariadb_layout):
+    return mariadb_layout.database_url
 
 
 def _with_tables(url):
