@@ -20,6 +20,15 @@ OPTS = [
         help='The drivers that a pool may name as its provider. The first '
         'is the default.',
     ),
+    cfg.Opt(
+        'isolated_providers',
+        type=types.Names(),
+        default=['haproxy'],
+        help="The providers that send a pool's traffic through its VIP's "
+        'port, and so reach no further than its project can. With any other, '
+        "members and VIPs may only have addresses that the pool's project "
+        'may use.',
+    ),
 ]
 
 QUOTA_OPTS = [

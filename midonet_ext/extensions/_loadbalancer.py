@@ -149,7 +149,9 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, _Attribute]] = {
         'subnet_id': _fixed('id', _to_lower),
         'protocol': _fixed('protocol', _to_upper),
         'lb_method': _changeable('lb_method', _to_upper),
-        'provider': _fixed('text', _to_lower, default=None),
+        'provider': _fixed(
+            'text', _to_lower, default=None, enforce_policy=True
+        ),
         'availability_zone_hints': _list('text', _MAX_ZONES),
         'health_monitors': _list('id', MAX_MONITORS, allow_put=True),
         'health_monitors_status': _NESTED,

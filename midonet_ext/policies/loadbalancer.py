@@ -33,6 +33,12 @@ def _of_resource(name: str) -> list[policy.DocumentedRuleDefault]:
 
 RULES = [
     *_of_resource('pool'),
+    base.rule(
+        'create_pool:provider',
+        '@',
+        'Name a provider when creating a pool',
+        'POST /lb/pools',
+    ),
     *_of_resource('vip'),
     *_of_resource('member'),
     *_of_resource('health_monitor'),

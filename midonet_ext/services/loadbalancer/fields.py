@@ -59,8 +59,9 @@ def _is_reachable(value: str) -> bool:
 def _are_codes(value: str) -> bool:
     if span := re.fullmatch(f'({_CODE})-({_CODE})', value):
         return span[1] <= span[2]
-    is_list = re.fullmatch(f'{_CODE}( *, *{_CODE})*', value)
-    return bool(is_list) and len(value) <= 64
+    return len(value) <= 64 and bool(
+        re.fullmatch(f'{_CODE}( *, *{_CODE})*', value)
+    )
 
 
 _RULES = {

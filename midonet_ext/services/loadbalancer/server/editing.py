@@ -5,14 +5,10 @@ from collections.abc import Iterator, Mapping
 import contextlib
 from typing import Any
 
-from neutron.db import models_v2
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 from oslo_db import exception as db_exc
-import sqlalchemy as sa
-from sqlalchemy import orm
 
-from midonet_ext._i18n import _
 from midonet_ext.db import lbaas_models as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
@@ -77,27 +73,3 @@ def assign(row: Any, body: Mapping[str, Any]) -> None:
     """Copy the attributes that are columns."""
     for name in body.keys() & row.__table__.columns.keys():
         setattr(row, name, body[name])
-
-
-def check_reach(session: orm.Session, pool_id: str) -> None:
-    """Refuse a member that the pool's VIP could never serve."""
-    session.flush()
-    vip = session.scalar(sa.select(models.Vip).filter_by(pool_id=pool_id))
-    if vip is None:
-        return
-    own = session.scalars(
-        sa.select(models_v2.IPAllocation.ip_address).filter_by(
-            port_id=vip.port_id
-        )
-    ).all()
-    families = {':' in address for address in own}
-    for address in session.scalars(
-        sa.select(models.Member.address).filter_by(pool_id=pool_id)
-    ):
-        if address in own:
-            reason = _('that is its own address')
-        elif (':' in address) not in families:
-            reason = _('its port has no address of that IP version')
-        else:
-            continue
-        raise errors.MemberUnreachable(address=address, reason=reason)

@@ -73,5 +73,14 @@ class DelayOrTimeoutInvalid(exceptions.BadRequest):
     message = _('The delay must not be shorter than the timeout.')
 
 
+class AddressNotAllowed(exceptions.NotAuthorized):
+    """It gives no reason, as that would tell of another project's network."""
+
+    message = _(
+        "With this provider, the pool's project may not use the address "
+        '%(address)s.'
+    )
+
+
 class ProjectMismatch(exceptions.NotAuthorized):
     message = _('A VIP and its pool must belong to the same project.')

@@ -77,11 +77,14 @@ class Guards(editing.Editor):
 
 
 def _user_of(context: Any, subnet_ids: Any) -> str | None:
+    """Say what uses the subnets, without naming another project's resource."""
     with db_api.CONTEXT_READER.using(context) as session:
         for noun, model in ('Pool', models.Pool), ('VIP', models.Vip):
-            query = sa.select(model.id).where(model.subnet_id.in_(subnet_ids))
-            if found := session.scalar(query.limit(1)):
-                return f'{noun} {found} uses it'
+            query = sa.select(model).where(model.subnet_id.in_(subnet_ids))
+            if found := session.connection().execute(query.limit(1)).first():
+                if context.is_admin or found.project_id == context.project_id:
+                    return f'{noun} {found.id} uses it'
+                return "Another project's load balancer uses it"
     return None
 
 

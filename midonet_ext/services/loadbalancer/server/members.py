@@ -8,6 +8,7 @@ from oslo_utils import uuidutils
 import sqlalchemy as sa
 
 from midonet_ext.db import lbaas_models as models
+from midonet_ext.services.loadbalancer.server import addresses
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import store
@@ -82,7 +83,7 @@ def _join(
         raise errors.MemberExists(id=twin, pool_id=pool.id)
     if edit.session.scalar(others.offset(MAX_MEMBERS - 1).limit(1)):
         raise errors.PoolFull(most=MAX_MEMBERS, what='members')
+    addresses.check_member(edit.session, pool, row)
     row.pool_id, row.healthy = pool.id, True
     row.created, row.changed = revision if is_new else 0, revision
     edit.session.add(row)
-    editing.check_reach(edit.session, pool.id)

@@ -14,6 +14,7 @@ from midonet_ext.db import lbaas_models as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
 from midonet_ext.services.loadbalancer import kind
+from midonet_ext.services.loadbalancer.server import access
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import monitors
@@ -109,8 +110,8 @@ class Pools(editing.Editor):
             raise provider_configuration.ServiceProviderNotFound(
                 provider=provider, service_type=kind.PLUGIN_TYPE
             )
+        subnet = access.get_usable_subnet(context, body['subnet_id'])
         core: Any = directory.get_plugin()
-        subnet = core.get_subnet(context, body['subnet_id'])
         network = core.get_network(context.elevated(), subnet['network_id'])
         return placement.Request(
             kind.KIND.agent_type,

@@ -26,6 +26,7 @@ from midonet_ext.db import lbaas_models as models
 from midonet_ext.scheduler import service
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer import kind
+from midonet_ext.services.loadbalancer.server import access
 
 Context = n_context.Context
 
@@ -42,7 +43,7 @@ def create(
     context: Context, vip: Mapping[str, Any], pool_subnet_id: str
 ) -> tuple[str, str]:
     """Return the new port's id, and the VIP's address."""
-    subnet = _core().get_subnet(context, vip['subnet_id'])
+    subnet = access.get_usable_subnet(context, vip['subnet_id'])
     port = {
         'project_id': vip['project_id'],
         'network_id': subnet['network_id'],
@@ -52,7 +53,8 @@ def create(
     }
     if vip['address']:
         port['fixed_ips'][0]['ip_address'] = vip['address']
-    _authorize(context, port, subnet)
+    # A VIP gives no port that the caller could not have made.
+    policy.enforce(context, 'create_port', dict(port))
     in_use = n_exc.IpAddressInUse(
         net_id=subnet['network_id'], ip_address=vip['address']
     )
@@ -79,17 +81,6 @@ def create(
         delete(context, port['id'])
         raise exceptions.InvalidRequest(reason=f'{problem}.')
     return port['id'], address
-
-
-def _authorize(
-    context: Context, port: dict[str, Any], subnet: Mapping[str, Any]
-) -> None:
-    """A VIP gives no port that the caller could not have made."""
-    network = _core().get_network(context, subnet['network_id'])
-    is_own = network['project_id'] == context.project_id
-    if not (context.is_admin or is_own or network['shared']):
-        raise n_exc.SubnetNotFound(subnet_id=subnet['id'])
-    policy.enforce(context, 'create_port', dict(port))
 
 
 def delete(context: Context, port_id: str) -> None:

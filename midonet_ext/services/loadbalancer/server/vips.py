@@ -10,6 +10,7 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.db import lbaas_models as models
 from midonet_ext.services.loadbalancer import fields as lb_fields
+from midonet_ext.services.loadbalancer.server import addresses
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import ports
@@ -60,11 +61,11 @@ class Vips(editing.Editor):
             state = edit.bindings.advance(row.pool_id)
             pool = store.get(context, models.Pool, row.pool_id)
             _check_pool(row, pool)
+            addresses.check_vip(edit.session, pool, row)
             if state and state.device_id is None:
                 edit.bindings.move(state)
             row.created = row.changed = edit.touch(pool.id)
             edit.session.add(row)
-            editing.check_reach(edit.session, pool.id)
             return store.view(context, row)
 
     @db_api.retry_if_session_inactive()
@@ -75,11 +76,11 @@ class Vips(editing.Editor):
             pool, revision = edit.open(body.get('pool_id', row.pool_id))
             if pool.id != row.pool_id:
                 _check_pool(row, pool)
+                addresses.check_vip(edit.session, pool, row)
                 edit.touch(row.pool_id)
                 row.created = 0
             _assign(row, body)
             row.changed = revision
-            editing.check_reach(edit.session, pool.id)
             return store.view(context, row)
 
     def delete_vip(self, context: Context, id: str) -> None:
