@@ -93,6 +93,9 @@ class Move(model_base.BASEV2):
     state: orm.Mapped[str] = orm.mapped_column(sa.String(16))
     # No foreign key: the move must be undone if its target is deleted.
     target_id: orm.Mapped[str | None] = orm.mapped_column(_ID)
+    # Whether the target had a copy before the move. It is null if a server
+    # that does not know this column wrote the row.
+    target_had_copy: orm.Mapped[bool | None]
     reason: orm.Mapped[str | None] = orm.mapped_column(sa.Text)
     changed_at: orm.Mapped[datetime.datetime]
 

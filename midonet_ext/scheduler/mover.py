@@ -58,6 +58,7 @@ class _Step(NamedTuple):
     target_id: str | None = None
     reason: str | None = None
     changed_at: datetime.datetime = datetime.datetime.min
+    target_had_copy: bool | None = None
 
 
 class Mover:
@@ -153,7 +154,9 @@ class Mover:
             target_id = workload.choose(
                 context, step.resource_id, source, plan
             )
-            return _Step(source.id, step.resource_id, ARRIVING, target_id)
+            had_copy = workload.has_copy(context, step.resource_id, target_id)
+            first = _Step(source.id, step.resource_id, ARRIVING, target_id)
+            return first._replace(target_had_copy=had_copy)
         target = agent_obj.Agent.get_object(context, id=step.target_id)
         if target is None:
             # Its bindings went with it, so there is none to move back.
@@ -165,7 +168,7 @@ class Mover:
         if step.state == RETURNING:
             trip = workloads.Trip(step.resource_id, target, source)
             workload.arrive(context, trip)
-            if target.host:
+            if target.host and not _keeps_copy(context, workload, step, trip):
                 workload.leave(context, trip)
             return step._replace(state=BLOCKED)
         if step.state == LEAVING:
@@ -244,6 +247,21 @@ class Mover:
 
 def explain_no_target(error: placement.NothingFits) -> str:
     return f'No other agent can take it ({error}).'
+
+
+def _keeps_copy(
+    context: n_context.Context,
+    workload: workloads.Workload,
+    step: _Step,
+    way_back: workloads.Trip,
+) -> bool:
+    """Return whether the target's copy stays when the move is taken back.
+
+    Only a copy that the move is known to have made is removed.
+    """
+    return step.target_had_copy is not False and workload.has_copy(
+        context, step.resource_id, way_back.source.id
+    )
 
 
 def _age(moment: datetime.datetime) -> float:

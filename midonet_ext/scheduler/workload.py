@@ -23,7 +23,7 @@ from midonet_ext.scheduler import placement
 Context = n_context.Context
 # Neutron's object for an agent.
 Agent = Any
-# How many resources a plan has given to each agent or device.
+# A plan's count of resources for each agent or device. It starts empty.
 Planned = collections.Counter[str]
 
 # For an agent to finish its work, once a port of it is up.
@@ -56,6 +56,12 @@ class Workload(abc.ABC):
     ) -> str:
         """Return an agent's id, or raise NothingFits. Change only the plan."""
 
+    def has_copy(
+        self, context: Context, resource_id: str, agent_id: str
+    ) -> bool:
+        """Return whether an agent is one of several that may host it."""
+        return False
+
     @abc.abstractmethod
     def arrive(self, context: Context, trip: Trip) -> None:
         """Have the target bring up a copy."""
@@ -86,6 +92,11 @@ class NeutronWorkload(Workload):
         query = sa.select(column).filter_by(**{self.agent_column: agent_id})
         with db_api.CONTEXT_READER.using(context) as session:
             return list(session.scalars(query.order_by(column)))
+
+    def has_copy(
+        self, context: Context, resource_id: str, agent_id: str
+    ) -> bool:
+        return agent_id in self._holders(context, resource_id)
 
     def _holders(self, context: Context, resource_id: str) -> set[str]:
         query = sa.select(getattr(self.table, self.agent_column))
@@ -120,23 +131,26 @@ class NeutronWorkload(Workload):
             },
         )
         holders = self._holders(context, resource_id)
-        column = getattr(self.table, self.agent_column)
-        with db_api.CONTEXT_READER.using(context) as session:
-            counts = sa.select(column, sa.func.count()).group_by(column)
-            loads = plan + collections.Counter(
-                dict(session.execute(counts).all())
-            )
+        if not plan:
+            # Counted once, or a plan's cost would grow with the square.
+            plan.update(self._loads(context))
         best = min(
             fit,
             key=lambda agent: (
                 agent.id in holders,
                 agent.availability_zone != source.availability_zone,
-                loads[agent.id],
+                plan[agent.id],
                 agent.host,
             ),
         )
         plan[best.id] += best.id not in holders
         return str(best.id)
+
+    def _loads(self, context: Context) -> dict[str, int]:
+        column = getattr(self.table, self.agent_column)
+        counts = sa.select(column, sa.func.count()).group_by(column)
+        with db_api.CONTEXT_READER.using(context) as session:
+            return dict(session.execute(counts).all())
 
 
 def _sift(

@@ -151,6 +151,37 @@ def test_a_drained_dhcp_agent_takes_no_network(cloud, api):
     assert {each['id'] for each in hosted} == {network, fresh}
 
 
+def test_a_move_that_is_taken_back_removes_only_its_own_copy(cloud, api):
+    old, _ = add_agent(cloud, 'old'), add_agent(cloud, 'peer')
+    dhcp = {h: add_agent(cloud, h, 'DHCP agent') for h in ('old', 'peer')}
+    router = api.create('/routers', ha=True)['id']
+    on_both, on_one = (api.create('/networks')['id'] for _ in range(2))
+    for host, network in ('old', on_both), ('peer', on_both), ('old', on_one):
+        path = f'/agents/{dhcp[host]}/dhcp-networks'
+        cloud.call('POST', path, {'network_id': network})
+    # With a subnet, a move waits for a DHCP port that no agent brings up.
+    for network in on_both, on_one:
+        subnet = {'cidr': '10.0.0.0/24', 'ip_version': 4}
+        api.create('/subnets', network_id=network, **subnet)
+    drain(cloud, old)
+    drain(cloud, dhcp['old'])
+    waiting = "state = 'ARRIVING' AND reason IS NOT NULL"
+    query = f'SELECT 1 FROM midonet_moves WHERE {waiting}'
+    support.eventually(lambda: len(cloud.sql(query)) == 3)
+    # This is what the worker stores once it has waited too long.
+    cloud.sql(f"UPDATE midonet_moves SET state = 'RETURNING' WHERE {waiting}")
+    wait(cloud, old, 'BLOCKED')
+    wait(cloud, dhcp['old'], 'BLOCKED')
+
+    hosted = cloud.call('GET', f'/agents/{dhcp["peer"]}/dhcp-networks')
+    on_peer = {network['id'] for network in hosted['networks']}
+    assert on_peer & {on_both, on_one} == {on_both}
+    assert hosts_of(cloud, router) == ['old', 'peer']
+    cloud.call('DELETE', f'/routers/{router}')
+    for network in on_both, on_one:
+        cloud.call('DELETE', f'/networks/{network}')
+
+
 def test_pools_move_within_capacity_and_in_turn(cloud, api):
     old = balancers.StandIn(cloud.engine, 'old')
     subnet = api.network('10.0.0.0/24')[1][0]

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+import itertools
 import types
 
 from neutron_lib import exceptions
@@ -29,6 +30,10 @@ class Boxes(workload.Workload):
         if not self.has_target:
             raise placement.NothingFits({'full': ['new']})
         return self.agents['new'].id
+
+    def has_copy(self, context, resource_id, agent_id):
+        hosts = {agent.id: host for host, agent in self.agents.items()}
+        return hosts[agent_id] in self.copies[resource_id]
 
     def arrive(self, context, trip):
         if trip.resource_id in self.broken and trip.target.host == 'new':
@@ -129,3 +134,46 @@ def test_a_move_is_undone_if_its_target_is_deleted(boxes, step):
     boxes.has_target = False
     assert step()['x'] == ('BLOCKED', 'The target agent was deleted.')
     assert 'old' in boxes.copies['x']
+
+
+def test_a_copy_that_the_target_had_before_stays(boxes, step, monkeypatch):
+    boxes.copies['x'].add('new')
+    step()
+    monkeypatch.setattr(mover.Mover, '_is_overdue', lambda *args: True)
+    assert {state for state, _ in step().values()} == {'BLOCKED'}
+    assert boxes.copies == {'x': {'old', 'new'}, 'y': {'old'}, 'z': {'old'}}
+
+
+def test_a_move_of_the_earlier_release_removes_no_copy(
+    engine, boxes, step, monkeypatch
+):
+    step()
+    with engine.begin() as connection:
+        connection.execute(sa.update(mover.Move).values(target_had_copy=None))
+    monkeypatch.setattr(mover.Mover, '_is_overdue', lambda *args: True)
+    assert step()['x'] == ('BLOCKED', 'On new: it is slow.')
+    assert boxes.copies['x'] == {'old', 'new'}
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.mark.parametrize('survived_writes', range(6))
+def test_a_crash_before_any_write_leaves_the_copies_as_they_were(
+    boxes, step, monkeypatch, survived_writes
+):
+    boxes.copies = {'x': {'old', 'new'}, 'y': {'old'}}
+    store, writes = mover.Mover._store, itertools.count()
+
+    def crashing_store(*args):
+        if next(writes) == survived_writes:
+            raise Crash()
+        return store(*args)
+
+    monkeypatch.setattr(mover.Mover, '_store', crashing_store)
+    monkeypatch.setattr(mover.Mover, '_is_overdue', lambda *args: True)
+    with pytest.raises(Crash):
+        step()
+    assert {state for state, _ in step().values()} == {'BLOCKED'}
+    assert boxes.copies == {'x': {'old', 'new'}, 'y': {'old'}}
