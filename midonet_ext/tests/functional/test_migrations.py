@@ -1,4 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
+import pathlib
+import runpy
+from unittest import mock
+
+from alembic import migration
+from alembic import operations
+import pytest
+import sqlalchemy as sa
+
+from midonet_ext.db.migration import existing
+from midonet_ext.db.migration import tables
+from midonet_ext.membership import journal
 from midonet_ext.tests import schemas
 
 
@@ -29,20 +41,133 @@ def test_the_migrations_can_be_printed(mariadb_cloud):
     assert 'INSERT INTO midonet_journal_state (id) VALUES (1)' in script
 
 
-def test_new_tables_take_the_collation_of_agents(mariadb_cloud, tmp_path):
-    cloud = mariadb_cloud
-    cloud.sql('CREATE DATABASE old CHARACTER SET utf8mb4')
-    for table in 'agents', 'subnets', 'ports':
-        cloud.sql(
-            f'CREATE TABLE old.{table} '
-            '(id VARCHAR(36) PRIMARY KEY, host TEXT) COLLATE utf8mb3_bin'
+class OldDatabase:
+    """A database with only those of Neutron's tables that ours refer to."""
+
+    def __init__(self, cloud, folder):
+        self._cloud = cloud
+        url = cloud.layout.database_url_of('old')
+        cloud.sql('DROP DATABASE IF EXISTS old')
+        cloud.sql('CREATE DATABASE old CHARACTER SET utf8mb4')
+        self.engine = sa.create_engine(url, poolclass=sa.NullPool)
+        for table in 'agents', 'subnets', 'ports':
+            self.sql(
+                f'CREATE TABLE {table} '
+                '(id VARCHAR(36) PRIMARY KEY, host TEXT) COLLATE utf8mb3_bin'
+            )
+        self._config = folder / 'old.conf'
+        self._config.write_text(f'[database]\nconnection = {url}')
+
+    def sql(self, statement):
+        with self.engine.begin() as connection:
+            result = connection.exec_driver_sql(statement)
+            return result.all() if result.returns_rows else None
+
+    def upgrade(self):
+        db_manage(self._cloud, f'--config-file {self._config} upgrade heads')
+
+    def add_networking_midonet(self, owner_column):
+        """Its tables as its migrations leave them, with some rows."""
+        self.sql(
+            'CREATE TABLE midonet_tasks (id INT AUTO_INCREMENT PRIMARY KEY, '
+            'type VARCHAR(36), data_type VARCHAR(36), data LONGTEXT, '
+            f'resource_id VARCHAR(36), {owner_column} VARCHAR(255), '
+            'transaction_id VARCHAR(40) NOT NULL, '
+            'created_at DATETIME NOT NULL)'
         )
-    config = tmp_path / 'old.conf'
-    config.write_text(
-        f'[database]\nconnection = {cloud.layout.database_url_of("old")}'
-    )
-    db_manage(cloud, f'--config-file {config} upgrade heads')
-    assert cloud.sql(
+        self.sql(
+            'CREATE TABLE midonet_data_versions (id INT PRIMARY KEY, '
+            'sync_started_at DATETIME, sync_finished_at DATETIME, '
+            'sync_status VARCHAR(50), sync_tasks_status VARCHAR(50), '
+            'stale BOOL NOT NULL)'
+        )
+        self.sql(
+            'CREATE TABLE midonet_data_state (id INT PRIMARY KEY, '
+            'last_processed_task_id INT REFERENCES midonet_tasks (id), '
+            'updated_at DATETIME NOT NULL, '
+            'active_version INT REFERENCES midonet_data_versions (id), '
+            'readonly BOOL NOT NULL)'
+        )
+        self.sql(
+            'INSERT INTO midonet_tasks VALUES '
+            "(41, 'CREATE', 'NETWORK', '{}', 'n', 'p', 'req-1', NOW())"
+        )
+        self.sql(
+            'INSERT INTO midonet_data_state VALUES (1, 41, NOW(), NULL, 0)'
+        )
+
+    def assert_rest_matches_the_models(self):
+        self.sql(
+            'DROP TABLE midonet_data_state_networking_midonet, '
+            'midonet_tasks_networking_midonet, midonet_data_versions'
+        )
+        with self.engine.connect() as connection:
+            schemas.assert_matches_the_models(connection)
+
+    def try_first_migration(self):
+        """Run it as the first release did, with nothing to prepare its way."""
+        versions = pathlib.Path(existing.__file__).parent
+        (path,) = versions.rglob('7b1d4c90e2a6_*.py')
+        script = runpy.run_path(str(path))
+        online = mock.Mock(is_offline_mode=lambda: False)
+        with (
+            self.engine.connect() as connection,
+            operations.Operations.context(
+                migration.MigrationContext.configure(connection)
+            ),
+            mock.patch.object(tables, 'context', online),
+            pytest.raises(sa.exc.OperationalError, match='already exists'),
+        ):
+            script['upgrade']()
+
+
+@pytest.fixture
+def old(mariadb_cloud, tmp_path):
+    return OldDatabase(mariadb_cloud, tmp_path)
+
+
+def test_new_tables_take_the_collation_of_agents(old):
+    old.upgrade()
+    assert old.sql(
         'SELECT table_collation FROM information_schema.tables '
         "WHERE table_schema = 'old' AND table_name = 'midonet_hosts'"
     ) == [('utf8mb3_bin',)]
+
+
+@pytest.mark.parametrize(
+    ('owner_column', 'has_failed'),
+    [('project_id', False), ('project_id', True), ('tenant_id', True)],
+)
+def test_networking_midonets_tables_are_kept(old, owner_column, has_failed):
+    old.add_networking_midonet(owner_column)
+    names = 'midonet_tasks', 'midonet_data_state'
+    before = [old.sql(f'SELECT * FROM {name}') for name in names]
+    if has_failed:
+        old.try_first_migration()
+        # A server was started all the same.
+        old.sql("INSERT INTO midonet_leases VALUES ('a', '', '', NOW(), 0)")
+    old.upgrade()
+
+    kept = [old.sql(f'SELECT * FROM {n}{existing.SUFFIX}') for n in names]
+    assert kept == before
+    assert len(old.sql('SELECT * FROM midonet_leases')) == has_failed
+    with old.engine.begin() as connection:
+        journal.Journal(connection).record_removal('host')
+    assert old.sql('SELECT id FROM midonet_tasks') == [(42,)]
+    old.assert_rest_matches_the_models()
+
+
+def test_an_interrupted_upgrade_can_be_run_again(old):
+    """The first migration's last step fails, and then a later one's."""
+    old.add_networking_midonet('project_id')
+    old.sql('CREATE VIEW midonet_data_state_networking_midonet AS SELECT 1')
+    old.sql('ALTER TABLE ports DROP PRIMARY KEY')
+    for remedy in (
+        'DROP VIEW midonet_data_state_networking_midonet',
+        'ALTER TABLE ports ADD PRIMARY KEY (id)',
+    ):
+        with pytest.raises(AssertionError, match='OperationalError'):
+            old.upgrade()
+        old.sql(remedy)
+    old.upgrade()
+    old.assert_rest_matches_the_models()

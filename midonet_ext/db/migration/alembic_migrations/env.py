@@ -10,6 +10,7 @@ from neutron_lib.db import model_base
 
 from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db import models
+from midonet_ext.db.migration import existing
 
 VERSION_TABLE = 'alembic_version_midonet_ext'
 
@@ -31,9 +32,13 @@ def main() -> None:
     database = config.neutron_config.database
     if not context.is_offline_mode():
         given = config.attributes.get('connection')
-        with connection.DBConnection(database.connection, given) as opened:
+        with (
+            connection.DBConnection(database.connection, given) as opened,
+            existing.ExistingTables(opened) as tables,
+        ):
             run(
                 connection=opened,
+                on_version_apply=tables.continue_task_ids,
                 target_metadata=model_base.BASEV2.metadata,
                 process_revision_directives=autogen.process_revision_directives,
             )

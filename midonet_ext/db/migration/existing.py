@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Let our migrations run where some of their tables exist already.
+
+A migration that fails halfway leaves tables behind, as MariaDB cannot roll
+back their creation. And networking-midonet made two tables whose names
+MidoNet's importer fixes, so ours must have the same names.
+"""
+
+from typing import Any, Self
+
+from alembic import util as alembic_util
+from alembic.runtime import migration
+import sqlalchemy as sa
+
+# networking-midonet's tables are kept under their names with this added.
+SUFFIX = '_networking_midonet'
+
+_TASKS = 'midonet_tasks'
+_DATA_STATE = 'midonet_data_state'
+_FIRST_MIGRATION = '7b1d4c90e2a6'
+_NO_OP = sa.select(sa.null())
+
+
+class ExistingTables:
+    """Watches the statements of the migrations that run on a connection."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+        # The tables that an earlier try had made.
+        self._reused: set[str] = set()
+
+    def __enter__(self) -> Self:
+        sa.event.listen(
+            self._connection, 'before_execute', self._replace, retval=True
+        )
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        sa.event.remove(self._connection, 'before_execute', self._replace)
+
+    def continue_task_ids(
+        self, step: migration.MigrationInfo, **unused: object
+    ) -> None:
+        """Number our tasks after the old ones, or the importer skips them."""
+        old = sa.table(_TASKS + SUFFIX, sa.column('id'))
+        if step.up_revision_id == _FIRST_MIGRATION and self._has(old.name):
+            last = sa.select(sa.func.coalesce(sa.func.max(old.c.id), 0))
+            state = sa.table(
+                'midonet_journal_state', sa.column('last_task_id')
+            )
+            self._connection.execute(
+                state.update().values(last_task_id=last.scalar_subquery())
+            )
+
+    def _replace(
+        self,
+        connection: sa.Connection,
+        statement: Any,
+        rows: list[dict[str, Any]],
+        parameters: dict[str, Any],
+        options: object,
+    ) -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
+        if isinstance(statement, sa.schema.CreateTable):
+            self._make_way(statement.element.name)
+        if self._is_done(statement):
+            return _NO_OP, [], {}
+        return statement, rows, parameters
+
+    def _make_way(self, name: str) -> None:
+        if not self._has(name):
+            return
+        if not self._is_networking_midonets(name):
+            self._reused.add(name)
+            return
+        self._connection.exec_driver_sql(
+            f'ALTER TABLE {name} RENAME TO {name}{SUFFIX}'
+        )
+        alembic_util.msg(f"Kept networking-midonet's {name} as {name}{SUFFIX}")
+
+    def _is_done(self, statement: Any) -> bool:
+        """Whether an earlier try has made this table, index or first row."""
+        if isinstance(statement, sa.schema.CreateTable):
+            return statement.element.name in self._reused
+        if isinstance(statement, sa.schema.CreateIndex):
+            index: Any = statement.element
+            return sa.inspect(self._connection).has_index(
+                index.table.name, index.name
+            )
+        if isinstance(statement, sa.Insert):
+            table = statement.table
+            return table.name in self._reused and bool(
+                self._connection.scalar(
+                    sa.exists().select_from(table).select()
+                )
+            )
+        return False
+
+    def _has(self, name: str) -> bool:
+        return sa.inspect(self._connection).has_table(name)
+
+    def _is_networking_midonets(self, name: str) -> bool:
+        """Its data state refers to its tasks. Ours has no foreign key."""
+        inspector = sa.inspect(self._connection)
+        keys = (
+            inspector.get_foreign_keys(_DATA_STATE)
+            if inspector.has_table(_DATA_STATE)
+            else []
+        )
+        if name == _TASKS:
+            columns = {each['name'] for each in inspector.get_columns(name)}
+            referred = {key['referred_table'] for key in keys}
+            return 'project_id' in columns or name in referred
+        return name == _DATA_STATE and bool(keys)
