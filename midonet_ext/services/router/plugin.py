@@ -4,6 +4,7 @@
 import functools
 from typing import Any
 
+from neutron.extensions import l3
 from neutron.extensions import l3agentscheduler
 from neutron.objects import l3agent as l3agent_obj
 from neutron.services.l3_router import l3_router_plugin
@@ -12,21 +13,18 @@ from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
 from neutron_lib.db import api as db_api
 from neutron_lib.exceptions import agent as agent_exc
-from oslo_config import cfg
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import preload
 from midonet_ext.common import text
-from midonet_ext.conf import sections
+from midonet_ext.conf import service_plugins
 from midonet_ext.db import worker
 from midonet_ext.scheduler import cordon
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming
 
 Context = n_context.Context
-
-_RIVALS = {'router', 'port_forwarding', 'conntrack_helper'}
 
 
 class AgentLacksExtension(n_exc.Conflict):
@@ -45,13 +43,9 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     honours_drains = True
 
     def __init__(self) -> None:
-        # With two router plugins, each would handle every new router.
-        for name in sorted(_RIVALS.intersection(cfg.CONF.service_plugins)):
-            raise sections.InvalidOption(
-                'DEFAULT',
-                'service_plugins',
-                f'beside midonet_router, replace {name} with midonet_{name}',
-            )
+        service_plugins.refuse_rivals(
+            'midonet_router', type(self), l3.RouterPluginBase
+        )
         super().__init__()
         preload.policy_in_each_worker()
         duties = functools.partial(rehoming.duties, self)

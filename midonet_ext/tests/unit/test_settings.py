@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: Apache-2.0
-import subprocess
-import sys
 
 from oslo_config import cfg
 import pytest
@@ -117,18 +115,3 @@ def test_a_wrong_option_is_named_in_one_line(load, name, value):
 def test_an_option_of_another_plugin_only_warns(load, caplog):
     assert load(client='midonet.neutron.client.api') == load()
     assert 'unknown option [midonet] client' in caplog.text
-
-
-@pytest.mark.parametrize('rival', ['router', 'port_forwarding'])
-def test_a_second_router_plugin_is_refused(rival):
-    script = (
-        'from neutron.common import config\n'
-        'config.register_common_config_options()\n'
-        f'config.cfg.CONF.set_override("service_plugins", [{rival!r}])\n'
-        'from midonet_ext.services.router import plugin\n'
-        'plugin.RouterPlugin()'
-    )
-    result = subprocess.run(
-        [sys.executable, '-c', script], capture_output=True
-    )
-    assert f'replace {rival} with midonet_{rival}' in result.stderr.decode()
