@@ -2,6 +2,7 @@
 """Our part of ``neutron-status upgrade check``."""
 
 from collections.abc import Callable
+import dataclasses
 import functools
 
 from neutron_lib.utils import upgrade_checks
@@ -15,8 +16,12 @@ from midonet_ext.conf import midonet
 from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 from midonet_ext.db import engine as db_engine
+from midonet_ext.db import lbaas_models
 from midonet_ext.db import models
 from midonet_ext.membership import journal
+from midonet_ext.services.firewall.server import store as firewall_store
+from midonet_ext.services.firewall.server import upgrade as firewall
+from midonet_ext.services.loadbalancer.server import disallowed
 
 Code = upgradecheck.Code
 Result = upgradecheck.Result
@@ -62,6 +67,62 @@ def _check_delivery(connection: sa.Connection) -> Result:
     return Result(Code.SUCCESS, _('Every membership is delivered.'))
 
 
+@dataclasses.dataclass(frozen=True)
+class RowCheck:
+    """Warns of stored rows that an operator should review, by their ids."""
+
+    # Without this table, the service has never run.
+    table: str
+    find: Callable[[sa.Connection], list[str]]
+    warning: str
+
+    def __call__(self, checker: object) -> Result:
+        try:
+            with db_engine.create().connect() as connection:
+                exists = sa.inspect(connection).has_table(self.table)
+                ids = self.find(connection) if exists else []
+        except db_engine.ERRORS as error:
+            return Result(Code.FAILURE, db_engine.explain(error))
+        if ids:
+            return Result(Code.WARNING, f'{self.warning} {", ".join(ids)}')
+        return Result(Code.SUCCESS, _('Nothing needs a review.'))
+
+
+_ROW_CHECKS = {
+    _('Firewall port ranges'): RowCheck(
+        firewall_store.Rule.__tablename__,
+        firewall.rules_with_range_from_zero,
+        _(
+            'These rules have a port range that starts at 0. neutron-fwaas '
+            'takes it for any port, but midonet_firewall enforces the range:'
+        ),
+    ),
+    _('Firewall group ports'): RowCheck(
+        firewall_store.Group.__tablename__,
+        firewall.groups_on_other_projects_routers,
+        _(
+            "These groups guard another project's router, which only an "
+            'admin may ask for:'
+        ),
+    ),
+    _('Load balancer pools'): RowCheck(
+        lbaas_models.Pool.__tablename__,
+        disallowed.pool_ids,
+        _('These pools are on a network that their project may not use:'),
+    ),
+    _('Load balancer members'): RowCheck(
+        lbaas_models.Member.__tablename__,
+        disallowed.member_ids,
+        _('These members have an address that their project may not use:'),
+    ),
+    _('Load balancer VIPs'): RowCheck(
+        lbaas_models.Vip.__tablename__,
+        disallowed.vip_ids,
+        _("These VIPs have an address of another project's network:"),
+    ),
+}
+
+
 def _is_in_use() -> bool:
     """The plugin may be another ML2 subclass that carries our mixins."""
     named = 'midonet' in (cfg.CONF.core_plugin or '').lower()
@@ -82,4 +143,5 @@ class Checks(upgrade_checks.BaseChecks):
                 _('MidoNet memberships'),
                 functools.partial(_run, check_delivery),
             ),
+            *_ROW_CHECKS.items(),
         ]

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 """Make foreign text fit for a database column, a log line or a terminal."""
 
+from collections.abc import Iterable
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 # Neutron's MySQL connections use three-byte UTF-8.
 _LAST_STORABLE = '\uffff'
+
+_Value = TypeVar('_Value')
 
 
 def is_storable(text: str) -> bool:
@@ -13,6 +16,11 @@ def is_storable(text: str) -> bool:
         char <= _LAST_STORABLE and not '\ud800' <= char <= '\udfff'
         for char in text
     )
+
+
+def only_storable(values: Iterable[_Value]) -> list[_Value]:
+    """Drop from a filter the text that no row can hold."""
+    return [v for v in values if not isinstance(v, str) or is_storable(v)]
 
 
 def json_object(stored: str | None) -> Any:

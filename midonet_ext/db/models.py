@@ -177,7 +177,7 @@ class Finding(model_base.BASEV2):
 
 
 class FirewallClock(model_base.BASEV2):
-    """One row, which every edit advances first. So edits take turns."""
+    """Only servers of the first release use it, to order their edits."""
 
     __tablename__ = 'midonet_firewall_clock'
 
@@ -190,7 +190,7 @@ class FirewallClock(model_base.BASEV2):
 
 
 class FirewallRevision(model_base.BASEV2):
-    """When a group last changed. With no row, it is at revision 0.
+    """When a server of the first release last changed a group.
 
     No foreign key leads to the group: neutron-db-manage runs our migrations
     before neutron-fwaas's.

@@ -21,7 +21,7 @@ Columns = Mapping[str, sa.ColumnElement[Any]]
 
 _Select = TypeVar('_Select', bound='sa.Select[*tuple[Any, ...]]')
 
-_LARGEST_LIMIT = 2**31 - 1
+LARGEST_LIMIT = 2**31 - 1
 
 
 class Shape(NamedTuple):
@@ -45,12 +45,7 @@ def prepare(
     """
     order = _total_order(sorts, page_reverse)
     parameters: dict[str, Any] = {
-        # No row holds text that the database cannot store.
-        f'filter_{key}': [
-            value
-            for value in values
-            if not isinstance(value, str) or text.is_storable(value)
-        ]
+        f'filter_{key}': text.only_storable(values)
         for key, values in filters.items()
     }
     nulls = None
@@ -58,7 +53,7 @@ def prepare(
         nulls = frozenset(key for key, _asc in order if marker[key] is None)
         parameters |= {f'marker_{key}': marker[key] for key, _asc in order}
     if limit:
-        parameters['limit'] = min(limit, _LARGEST_LIMIT)
+        parameters['limit'] = min(limit, LARGEST_LIMIT)
     shape = Shape(tuple(sorted(filters)), order, nulls, bool(limit))
     return shape, parameters
 

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """Routers and firewall resources, made through the API."""
 
+import json
 import re
 
+from midonet_ext.services.firewall.server import status
+from midonet_ext.services.firewall.server import store
 from midonet_ext.tests import support
 
 GROUPS = '/fwaas/firewall_groups'
@@ -105,3 +108,36 @@ class Api:
             return found
 
         return support.eventually(has_it, 120)[1]
+
+
+class Router:
+    """A router with one interface. The test plays its agents' part."""
+
+    def __init__(self, api, **body):
+        self.cloud = api.cloud
+        self.id = api.create('/routers', **body)['id']
+        self.network, (subnet,) = api.network('10.0.0.0/24')
+        self.port = api.attach(self.id, subnet)
+
+    def bind(self, host, extensions=('firewall',), **columns):
+        configurations = json.dumps({'extensions': extensions})
+        row = support.agent_row(host, configurations=configurations, **columns)
+        support.insert_agents(self.cloud.engine, [row])
+        self.cloud.sql(
+            'INSERT INTO routerl3agentbindings '
+            '(router_id, l3_agent_id, binding_index) VALUES (:r, :a, :n)',
+            r=self.id,
+            a=row['id'],
+            n=int(host[-1]),
+        )
+
+    def pull(self):
+        with self.cloud.engine.connect() as connection:
+            return store.router_firewall(connection, self.id).groups
+
+    def report(self, host, groups, error=None):
+        outcomes = {
+            g.id: {'revision': g.revision, 'error': error} for g in groups
+        }
+        with self.cloud.engine.begin() as connection:
+            return status.record(connection, host, {self.id: outcomes})

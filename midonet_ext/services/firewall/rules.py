@@ -14,7 +14,7 @@ ALL_PORTS = (0, 65535)
 ADDRESS_BITS = {4: 32, 6: 128}
 
 _ICMP_V6 = 58
-_PROTOCOLS = {
+PROTOCOLS = {
     ANY: None,
     'icmp': 1,
     'tcp': 6,
@@ -23,6 +23,7 @@ _PROTOCOLS = {
     'ipv6-icmp': _ICMP_V6,
     'sctp': 132,
 }
+PROTOCOLS_WITH_PORTS = 'tcp', 'udp'
 
 
 class InvalidRule(ValueError):
@@ -77,18 +78,27 @@ def _parse(
     has_ports = (source_ports, destination_ports) != (ANY, ANY)
     if action not in (ALLOW, DENY, REJECT):
         raise ValueError(action)
-    if has_ports and protocol not in ('tcp', 'udp'):
+    if has_ports and protocol not in PROTOCOLS_WITH_PORTS:
         raise ValueError(protocol)
-    is_icmp_v6 = (protocol, version) == ('icmp', 6)
     return Rule(
         action,
         version,
-        _ICMP_V6 if is_icmp_v6 else _PROTOCOLS[protocol],
+        _protocol(protocol, version),
         _network(source, version),
         _network(destination, version),
         _ports(source_ports),
         _ports(destination_ports),
     )
+
+
+def _protocol(text: str, version: int) -> int | None:
+    if (text, version) == ('icmp', 6):
+        return _ICMP_V6
+    if text in PROTOCOLS:
+        return PROTOCOLS[text]
+    if not 0 < int(text) <= 255:
+        raise ValueError(text)
+    return int(text)
 
 
 def _network(text: str, version: int) -> Network:

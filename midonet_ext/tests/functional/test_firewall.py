@@ -3,48 +3,17 @@
 
 from concurrent import futures
 import datetime
-import json
+import types
 
 import pytest
 
-from midonet_ext.services.firewall.server import status
-from midonet_ext.services.firewall.server import store
+from midonet_ext.services.firewall.server import upgrade
 from midonet_ext.tests import clouds
 from midonet_ext.tests import support
 from midonet_ext.tests.firewalls import GROUPS
 from midonet_ext.tests.firewalls import POLICIES
 from midonet_ext.tests.firewalls import RULES
-
-
-class Router:
-    def __init__(self, api, **body):
-        self.cloud = api.cloud
-        self.id = api.create('/routers', **body)['id']
-        self.network, (subnet,) = api.network('10.0.0.0/24')
-        self.port = api.attach(self.id, subnet)
-
-    def bind(self, host, extensions=('firewall',), **columns):
-        configurations = json.dumps({'extensions': extensions})
-        row = support.agent_row(host, configurations=configurations, **columns)
-        support.insert_agents(self.cloud.engine, [row])
-        self.cloud.sql(
-            'INSERT INTO routerl3agentbindings '
-            '(router_id, l3_agent_id, binding_index) VALUES (:r, :a, :n)',
-            r=self.id,
-            a=row['id'],
-            n=int(host[-1]),
-        )
-
-    def pull(self):
-        with self.cloud.engine.connect() as connection:
-            return store.router_firewall(connection, self.id).groups
-
-    def report(self, host, groups, error=None):
-        outcomes = {
-            g.id: {'revision': g.revision, 'error': error} for g in groups
-        }
-        with self.cloud.engine.begin() as connection:
-            return status.record(connection, host, {self.id: outcomes})
+from midonet_ext.tests.firewalls import Router
 
 
 @pytest.fixture
@@ -61,7 +30,7 @@ def test_a_group_is_active_once_every_host_has_its_revision(api, router):
     first = router.pull()
     assert api.status(group)[0] == 'PENDING_CREATE'
     assert router.report('node1', first) == []
-    assert api.status(group)[0] == 'PENDING_UPDATE'
+    assert api.status(group)[0] == 'PENDING_CREATE'
     assert 'node2' in api.status(group)[1]
     router.report('node2', first)
     assert api.status(group) == ('ACTIVE', None)
@@ -81,6 +50,45 @@ def test_a_group_is_active_once_every_host_has_its_revision(api, router):
     assert api.status(group)[0] == 'ERROR'
     assert 'node1' in api.status(group)[1]
     assert 'nft failed' in api.status(group)[1]
+
+
+def test_a_group_is_pending_create_only_until_it_is_first_in_force(api):
+    first, second, later = Router(api), Router(api), Router(api)
+    first.bind('node1')
+    second.bind('node2')
+    group = api.group([first.port, second.port])
+    first.report('node1', first.pull())
+    assert api.update(GROUPS, group, name='a')['status'] == 'PENDING_CREATE'
+    first.report('node1', first.pull())
+    second.report('node2', second.pull(), error='nft failed')
+    assert api.status(group)[0] == 'ERROR'
+    assert api.update(GROUPS, group, name='b')['status'] == 'PENDING_CREATE'
+    first.report('node1', first.pull())
+    second.report('node2', second.pull())
+    assert api.status(group)[0] == 'ACTIVE'
+
+    # No node that it now needs has ever heard of it.
+    later.bind('node3')
+    moved = api.update(GROUPS, group, ports=[later.port])
+    assert moved['status'] == 'PENDING_UPDATE'
+
+
+def test_a_group_from_the_first_release_is_applied_again(api, router):
+    """Its nodes may hold rules that were sent wrongly."""
+    group = api.group([router.port])
+    router.bind('node1')
+    legacy = 'midonet_firewall_revisions'
+    api.cloud.sql(f'INSERT INTO {legacy} VALUES (:group, 7)', group=group)
+    held = [types.SimpleNamespace(id=group, revision=7)]
+    assert router.report('node1', held) == [router.id]
+    assert api.status(group)[0] == 'PENDING_UPDATE'
+    current = router.pull()
+    assert router.report('node1', current) == []
+    assert api.status(group)[0] == 'ACTIVE'
+
+    # A server that is not yet upgraded edits it.
+    api.cloud.sql(f'UPDATE {legacy} SET revision = 8')
+    assert router.report('node1', current) == [router.id]
 
 
 @pytest.mark.parametrize(
@@ -228,8 +236,6 @@ def test_what_cannot_be_enforced_gets_400(api, router):
     before = api.show(RULES, rule)
     for body in [
         {'destination_port': '10000:1024'},
-        {'destination_port': '0:80'},
-        {'source_port': 0},
         {'source_port': '80:'},
         {'protocol': 'icmp', 'destination_port': 80},
         {'protocol': 'gre'},
@@ -237,6 +243,10 @@ def test_what_cannot_be_enforced_gets_400(api, router):
         {'source_ip_address': '10.0.0.1 accept'},
         {'source_ip_address': 'fe80::1%eth0', 'ip_version': 6},
         {'source_ip_address': ''},
+        {
+            'source_ip_address': f'{"0000:" * 6}100.100.100.100/128',
+            'ip_version': 6,
+        },
         {'source_ip_address': 5},
         {'action': None},
         {'description': '\U0001f525'},
@@ -295,3 +305,75 @@ def test_a_guarded_port_and_router_stay_guarded(api, router):
     assert response.status_code == 400
     assert group in response.text
     assert not api.show('/routers', router.id)['distributed']
+
+
+@pytest.mark.parametrize(
+    ('sent', 'shown', 'enforced'),
+    [
+        ('0', None, '*'),
+        (0, None, '*'),
+        ('0:0', None, '*'),
+        ('0:80', '0:80', '0:80'),
+        ('0:65535', '0:65535', '0:65535'),
+    ],
+)
+def test_port_zero_is_accepted(api, router, sent, shown, enforced):
+    ports = {'source_port': sent, 'destination_port': sent}
+    created = api.create(RULES, protocol='tcp', **ports)
+    updated = api.update(RULES, api.rule('deny tcp 22'), **ports)
+    ids = [created['id'], updated['id']]
+    listed = api.cloud.call('GET', RULES, id=ids)['firewall_rules']
+    for rule in created, updated, api.show(RULES, ids[0]), *listed:
+        assert [rule[field] for field in ports] == [shown, shown]
+    api.group([router.port], api.create(POLICIES, firewall_rules=ids)['id'])
+    line = f'deny 4 tcp * * {enforced} {enforced}'
+    assert router.pull()[0].ingress == [line, line]
+
+
+def test_a_networks_owner_cannot_guard_another_projects_router(api):
+    cloud, member = api.cloud, {'headers': clouds.MEMBER}
+    _, subnets = api.network(
+        '10.0.0.0/24', '10.0.1.0/24', project_id='p', shared=True
+    )
+    own, foreign = (
+        api.attach(api.create('/routers', project_id=project)['id'], subnet)
+        for project, subnet in zip('pq', subnets, strict=True)
+    )
+    assert cloud.request('GET', f'/ports/{foreign}', **member).ok
+    group = api.create(GROUPS, project_id='p')['id']
+    path = f'{GROUPS}/{group}'
+    for method, url in ('POST', GROUPS), ('PUT', path):
+        response = api.request(method, url, {'ports': [foreign]}, **member)
+        assert response.status_code == 409
+        assert foreign in response.text
+
+    # A group that has such a port can still be edited, emptied and deleted.
+    api.update(GROUPS, group, ports=[foreign])
+    with cloud.engine.connect() as connection:
+        assert group in upgrade.groups_on_other_projects_routers(connection)
+    for ports in [own, foreign], [own]:
+        assert api.request('PUT', path, {'ports': ports}, **member).ok
+    with cloud.engine.connect() as connection:
+        assert group not in upgrade.groups_on_other_projects_routers(
+            connection
+        )
+    assert api.request('PUT', path, {'ports': []}, **member).ok
+    assert cloud.request('DELETE', path, **member).ok
+
+
+def test_a_members_list_creates_nothing_in_another_project(api):
+    project = support.new_id()
+    for path in GROUPS, POLICIES, RULES:
+        api.cloud.call('GET', path, project_id=project, headers=clouds.MEMBER)
+    assert not api.cloud.sql(
+        'SELECT id FROM firewall_groups_v2 WHERE project_id = :p', p=project
+    )
+
+
+def test_a_policy_that_another_project_uses_stays(api):
+    policy = api.create(POLICIES, project_id='p', shared=True)['id']
+    api.group([], policy)
+    path = f'{POLICIES}/{policy}'
+    refusal = api.cloud.request('DELETE', path, headers=clouds.MEMBER)
+    assert refusal.status_code == 409
+    assert api.request('PUT', path, {'shared': False}).status_code == 409

@@ -4,32 +4,29 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from neutron.db import models_v2
+from neutron.db.models import l3 as l3_models
 from neutron.db.models import l3_attrs
 from neutron_lib import constants
+from neutron_lib import context as n_context
+from neutron_lib import exceptions as n_exc
+from neutron_lib.db import model_query
+from neutron_lib.exceptions import firewall_v2 as fwaas_exc
 import sqlalchemy as sa
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import text
+from midonet_ext.extensions import _fwaas_large_policies as limits_api
 from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.server import store
-
-MAX_RULES_IN_POLICY = 50_000
-MAX_PORTS_IN_GROUP = 5_000
+from midonet_ext.services.firewall.server import stored_rules
 
 _ENFORCED_PORT_TYPES = (
     constants.DEVICE_OWNER_ROUTER_INTF,
     constants.DEVICE_OWNER_HA_REPLICATED_INT,
 )
-_RULE_FIELDS = (
-    'action',
-    'ip_version',
-    'protocol',
-    'source_ip_address',
-    'destination_ip_address',
-    'source_port',
-    'destination_port',
-)
+_ADDRESS_LENGTH = store.Rule.source_ip_address.type.length
 
 
 def request(body: Mapping[str, Any]) -> None:
@@ -40,33 +37,38 @@ def request(body: Mapping[str, Any]) -> None:
                 reason=_('The %s has a character that cannot be stored.')
                 % field
             )
-    for field in 'source_port', 'destination_port':
-        # neutron-fwaas would store such a range, but show it as "any".
-        if body.get(field) and int(body[field].partition(':')[0]) == 0:
+    for field in 'source_ip_address', 'destination_ip_address':
+        address = body.get(field) or ''
+        if len(address) > _ADDRESS_LENGTH or not address.isascii():
             raise exceptions.InvalidRequest(
-                reason=_('The lowest %s is 1.') % field
+                reason=_(
+                    'The %(field)s takes %(most)d ASCII characters at most.'
+                )
+                % {'field': field, 'most': _ADDRESS_LENGTH}
             )
-    size('firewall_rules', len(body.get('firewall_rules') or ()))
-    size('ports', len(body.get('ports') or ()))
 
 
-def size(field: str, count: int) -> None:
-    most = MAX_PORTS_IN_GROUP if field == 'ports' else MAX_RULES_IN_POLICY
-    if count > most:
+def room_in_policy(connection: sa.Connection, policy_id: str) -> None:
+    rule_count = connection.execute(
+        sa.select(sa.func.count()).where(
+            store.PolicyRule.firewall_policy_id == policy_id
+        )
+    ).scalar_one()
+    if rule_count >= limits_api.MAX_RULES_IN_POLICY:
         raise exceptions.InvalidRequest(
-            reason=_('The limit for %(field)s is %(most)d.')
-            % {'field': field, 'most': most}
+            reason=_('The limit for firewall_rules is %d.')
+            % limits_api.MAX_RULES_IN_POLICY
         )
 
 
-def rule(whole: Mapping[str, Any]) -> None:
+def rule(stored: stored_rules.StoredRule) -> None:
     """Check a rule that neutron-fwaas has found valid."""
-    if (whole['protocol'], whole['ip_version']) == ('ipv6-icmp', 4):
+    if (stored.protocol, stored.ip_version) == ('ipv6-icmp', 4):
         raise exceptions.InvalidRequest(
             reason=_('Protocol ipv6-icmp needs ip_version 6.')
         )
     try:
-        rules.parse(rules.to_line(*(whole[field] for field in _RULE_FIELDS)))
+        rules.parse(stored_rules.to_line(stored))
     except rules.InvalidRule as error:
         raise exceptions.InvalidRequest(
             reason=_('The firewall %s.') % error
@@ -85,7 +87,49 @@ def rule_move(body: object) -> None:
         )
 
 
-def ports(connection: sa.Connection, port_ids: Collection[str]) -> None:
+def new_ports(
+    context: n_context.Context, project_id: str, port_ids: Collection[str]
+) -> None:
+    """Check the ports that are being added to a group of that project."""
+    connection = context.session.connection()
+    _ports_are_visible(context, port_ids)
+    _ports_are_enforceable(connection, port_ids)
+    if not context.is_admin:
+        _routers_belong_to(project_id, connection, port_ids)
+    if taken := store.ports_in_groups(connection, port_ids):
+        raise fwaas_exc.FirewallGroupPortInUse(port_ids=taken)
+
+
+def _ports_are_visible(
+    context: n_context.Context, port_ids: Collection[str]
+) -> None:
+    visible = model_query.get_values(
+        context, models_v2.Port, 'id', {'id': list(port_ids)}
+    )
+    if hidden := set(port_ids) - set(visible):
+        raise n_exc.PortNotFound(port_id=min(hidden))
+
+
+def _routers_belong_to(
+    project_id: str, connection: sa.Connection, port_ids: Collection[str]
+) -> None:
+    """A network's owner also sees other projects' router ports on it."""
+    link, router = store.RouterPort, l3_models.Router
+    foreign = connection.execute(
+        sa.select(link.port_id, router.project_id)
+        .join(router, router.id == link.router_id)
+        .where(link.port_id.in_(port_ids), router.project_id != project_id)
+        .limit(1)
+    )
+    for port_id, owner in foreign:
+        raise fwaas_exc.FirewallGroupPortInvalidProject(
+            port_id=port_id, project_id=owner
+        )
+
+
+def _ports_are_enforceable(
+    connection: sa.Connection, port_ids: Collection[str]
+) -> None:
     link, extras = store.RouterPort, l3_attrs.RouterExtraAttributes
     enforceable = connection.scalars(
         sa.select(link.port_id)

@@ -1,21 +1,26 @@
 # SPDX-License-Identifier: Apache-2.0
-"""neutron-fwaas's database layer, without its cost for each rule.
+"""neutron-fwaas's database layer, with a few queries in place of its loops.
 
-Stock makes an object of every rule in a policy whenever it reads the policy
-or its group, and writes every position anew to move one rule.
+neutron-fwaas makes an object of every rule in a policy whenever it reads the
+policy or its group, and writes rules and ports one by one. The overrides here
+give the same results at a small cost for each rule.
 """
 
 from typing import Any
 
+from neutron_fwaas.common import fwaas_constants
 from neutron_fwaas.db.firewall.v2 import firewall_db_v2
 from neutron_fwaas.objects import firewall_v2 as fwaas_objects
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 from neutron_lib.db import constants as db_constants
+from neutron_lib.db import model_query
 from neutron_lib.exceptions import firewall_v2 as exceptions
 import sqlalchemy as sa
 
 from midonet_ext.common import text
+from midonet_ext.db import engine as db_engine
+from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
 
 _Link = store.PolicyRule
@@ -24,15 +29,12 @@ _LONGEST_PROJECT_ID = db_constants.PROJECT_ID_FIELD_SIZE
 
 class _Policy(fwaas_objects.FirewallPolicy):
     def load_synthetic_db_fields(self, db_obj: Any = None) -> None:
-        """to_dict reads the rules' ids, and only when it is called."""
+        """Load no rules. ``to_dict`` reads their ids when it is called."""
 
     def to_dict(self) -> dict[str, Any]:
-        query = sa.select(_Link.firewall_rule_id).order_by(_Link.position)
         with db_api.CONTEXT_READER.using(self.obj_context) as session:
-            rule_ids = session.connection().scalars(
-                query.filter_by(firewall_policy_id=self.id)
-            )
-            return {**super().to_dict(), 'firewall_rules': rule_ids.all()}
+            rule_ids = _rule_ids(session.connection(), self.id)
+            return {**super().to_dict(), 'firewall_rules': rule_ids}
 
 
 class _Group(fwaas_objects.FirewallGroup):
@@ -46,15 +48,24 @@ class _Group(fwaas_objects.FirewallGroup):
         ]
 
 
+_OBJECTS = {
+    store.Group: _Group,
+    store.Policy: _Policy,
+    store.Rule: fwaas_objects.FirewallRuleV2,
+}
+
+
+def to_dict(context: n_context.Context, row: Any) -> dict[str, Any]:
+    """Return a group's, policy's or rule's row as the API shows it."""
+    resource = _OBJECTS[type(row)](context)
+    resource.from_db_object(row)
+    return dict(resource.to_dict())
+
+
 class FirewallDb(firewall_db_v2.FirewallPluginDb):
-    @db_api.CONTEXT_READER
-    def get_firewall_policy(
-        self, context: n_context.Context, id: str, fields: object = None
-    ) -> Any:
-        policy = _Policy.get_object(context, id=id)
-        if policy is None:
-            raise exceptions.FirewallPolicyNotFound(firewall_policy_id=id)
-        return policy
+    """Stores groups, policies and rules in neutron-fwaas's tables."""
+
+    # Groups.
 
     @db_api.CONTEXT_READER
     def get_firewall_group(
@@ -74,11 +85,98 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
     def _ensure_default_firewall_group(
         self, context: n_context.Context, project_id: str | None
     ) -> Any:
-        """Even a list's filter gets here, with whatever text it holds."""
+        """The project may come from a list's filter, and so be any text."""
         name = project_id or ''
-        if text.is_storable(name) and len(name) <= _LONGEST_PROJECT_ID:
-            return super()._ensure_default_firewall_group(context, project_id)
-        return None
+        if not text.is_storable(name) or len(name) > _LONGEST_PROJECT_ID:
+            return None
+        if name not in ('', context.project_id) and not (
+            context.is_admin or context.is_service_role
+        ):
+            return None
+        return super()._ensure_default_firewall_group(context, project_id)
+
+    @db_api.CONTEXT_READER
+    def _get_default_fwg_id(
+        self, context: n_context.Context, project_id: str
+    ) -> Any:
+        return context.session.scalar(
+            sa.select(store.Group.id).filter_by(
+                project_id=project_id, name=fwaas_constants.DEFAULT_FWG
+            )
+        )
+
+    def _set_ports_for_firewall_group(
+        self, context: n_context.Context, fwg_ovo: Any, fwg: dict[str, Any]
+    ) -> None:
+        """If another group wins a port, Neutron retries and answers 409."""
+        if fwg['ports']:
+            context.session.execute(
+                sa.insert(store.GroupPort),
+                [
+                    {'firewall_group_id': fwg_ovo.id, 'port_id': port_id}
+                    for port_id in fwg['ports']
+                ],
+            )
+            context.session.expire(fwg_ovo.db_obj, ['port_associations'])
+
+    # Policies.
+
+    @db_api.CONTEXT_READER
+    def get_firewall_policy(
+        self, context: n_context.Context, id: str, fields: object = None
+    ) -> Any:
+        policy = _Policy.get_object(context, id=id)
+        if policy is None:
+            raise exceptions.FirewallPolicyNotFound(firewall_policy_id=id)
+        return policy
+
+    def delete_firewall_policy(
+        self, context: n_context.Context, id: str
+    ) -> None:
+        """Also look at other projects' groups, which the caller cannot see."""
+        _refuse_if_used(context, id)
+        super().delete_firewall_policy(context, id)
+
+    def _check_fwgs_associated_with_policy_in_same_project(
+        self, context: n_context.Context, fwp_id: str, fwp_project_id: str
+    ) -> None:
+        _refuse_if_used(
+            context, fwp_id, store.Group.project_id != fwp_project_id
+        )
+
+    def _check_if_rules_shared_for_policy_shared(
+        self, context: n_context.Context, fwp_db: Any, fwp: dict[str, Any]
+    ) -> None:
+        unshared = (
+            sa.select(store.Rule.id)
+            .join(_Link)
+            .where(_Link.firewall_policy_id == fwp_db.id, ~store.Rule.shared)
+        )
+        if fwp['shared'] and (rule_id := context.session.scalar(unshared)):
+            raise exceptions.FirewallPolicySharingConflict(
+                firewall_rule_id=rule_id, firewall_policy_id=fwp_db.id
+            )
+
+    def _set_rules_for_policy(
+        self, context: n_context.Context, fwp_ovo: Any, fwp: dict[str, Any]
+    ) -> None:
+        connection = context.session.connection()
+        rule_ids = fwp['firewall_rules'] or []
+        rules = _usable_rules(context, fwp_ovo, fwp, rule_ids)
+        gained = rules.keys() - _rule_ids(connection, fwp_ovo.id)
+        revisions.advance(
+            connection, [rules[i].standard_attr_id for i in gained]
+        )
+        in_policy = {'firewall_policy_id': fwp_ovo.id}
+        connection.execute(sa.delete(_Link).filter_by(**in_policy))
+        if rule_ids:
+            connection.execute(
+                sa.insert(_Link),
+                [
+                    {**in_policy, 'firewall_rule_id': i, 'position': position}
+                    for position, i in enumerate(rule_ids, start=1)
+                ],
+            )
 
     def _process_rule_for_policy(
         self,
@@ -88,9 +186,12 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         position: int | None,
     ) -> Any:
         """Insert the rule at that position, or with None remove it."""
-        execute = context.session.connection().execute
-        in_policy = {'firewall_policy_id': firewall_policy_id}
-        link = {**in_policy, 'firewall_rule_id': firewall_rule_id}
+        connection = context.session.connection()
+        execute = connection.execute
+        policy = self.get_firewall_policy(context, firewall_policy_id)
+        rule = self._get_firewall_rule(context, firewall_rule_id)
+        in_policy = {'firewall_policy_id': policy.id}
+        link = {**in_policy, 'firewall_rule_id': rule.id}
 
         def shift(start: int, step: int) -> None:
             later = sa.update(_Link).where(_Link.position >= start)
@@ -100,8 +201,8 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
                 )
             )
 
-        policy = self.get_firewall_policy(context, firewall_policy_id)
         if position:
+            revisions.advance(connection, [rule.db_obj.standard_attr_id])
             shift(position, 1)
             execute(sa.insert(_Link).values(**link, position=position))
         else:
@@ -112,23 +213,52 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         policy.update()
         return policy
 
-    def _set_rules_in_policy_rule_assoc(
-        self, context: n_context.Context, fwp_ovo: Any, rule_id_list: list[str]
-    ) -> None:
-        context.session.execute(
-            sa.insert(_Link),
-            [
-                {
-                    'firewall_policy_id': fwp_ovo.id,
-                    'firewall_rule_id': rule_id,
-                    'position': position,
-                }
-                for position, rule_id in enumerate(rule_id_list, start=1)
-            ],
-        )
 
-    def _check_if_rules_shared_for_policy_shared(
-        self, context: n_context.Context, fwp_db: Any, fwp: dict[str, Any]
-    ) -> None:
-        whole = fwaas_objects.FirewallPolicy.get_object(context, id=fwp_db.id)
-        super()._check_if_rules_shared_for_policy_shared(context, whole, fwp)
+def _rule_ids(connection: sa.Connection, policy_id: str) -> list[str]:
+    query = sa.select(_Link.firewall_rule_id).order_by(*store.RULE_ORDER)
+    return list(
+        connection.scalars(query.filter_by(firewall_policy_id=policy_id))
+    )
+
+
+def _refuse_if_used(
+    context: n_context.Context, policy_id: str, *by: sa.ColumnElement[bool]
+) -> None:
+    users = sa.select(store.Group.id).where(
+        store.groups_with_policy(policy_id), *by
+    )
+    if context.session.scalar(users.limit(1)):
+        raise exceptions.FirewallPolicyInUse(firewall_policy_id=policy_id)
+
+
+def _usable_rules(
+    context: n_context.Context,
+    policy: Any,
+    changes: dict[str, Any],
+    rule_ids: list[str],
+) -> dict[str, Any]:
+    """Return the rules by id, or raise for one that the policy cannot hold."""
+    rule = store.Rule
+    found: dict[str, Any] = {}
+    visible = model_query.query_with_hooks(context, rule, 'id').add_columns(
+        rule.standard_attr_id, rule.project_id, rule.shared
+    )
+    for batch in db_engine.batches(rule_ids):
+        found |= {row.id: row for row in visible.filter(rule.id.in_(batch))}
+        for rule_id in batch:
+            row = found.get(rule_id)
+            if row is None:
+                raise exceptions.FirewallRuleNotFound(firewall_rule_id=rule_id)
+            if row.shared:
+                continue
+            if changes.get('shared', policy.shared):
+                raise exceptions.FirewallRuleSharingConflict(
+                    firewall_rule_id=rule_id, firewall_policy_id=policy.id
+                )
+            # As in neutron-fwaas, an admin who sets ``shared`` to false may
+            # use any project's rule.
+            if 'shared' not in changes and row.project_id != policy.project_id:
+                raise exceptions.FirewallRuleConflict(
+                    firewall_rule_id=rule_id, project_id=row.project_id
+                )
+    return found

@@ -23,7 +23,11 @@ class Endpoint:
         self, context: n_context.Context, host: str, routers: rpc.Report
     ) -> list[str]:
         with db_api.CONTEXT_WRITER.using(context) as session:
-            return status.record(session.connection(), host, routers)
+            outdated = status.record(session.connection(), host, routers)
+        # Of two reports that arrive together, neither has seen the other.
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            status.finish_creations(session.connection(), routers)
+        return outdated
 
 
 def provide_firewalls() -> None:

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``midonet_firewall`` service plugin."""
 
-from collections.abc import Iterator
-import contextlib
 from typing import Any
 
 from neutron.api import extensions as neutron_extensions
 from neutron_fwaas import extensions as fwaas_extensions
+from neutron_fwaas.extensions import firewall_v2 as fwaas_api
 from neutron_fwaas.services.firewall import fwaas_plugin_v2
 from neutron_fwaas.services.firewall.service_drivers import driver_api
 from neutron_lib import constants
@@ -16,26 +15,31 @@ from neutron_lib.callbacks import events
 from neutron_lib.callbacks import registry
 from neutron_lib.callbacks import resources
 from neutron_lib.db import api as db_api
-from neutron_lib.db import utils as db_utils
-from neutron_lib.exceptions import firewall_v2 as fwaas_exc
+from neutron_lib.db import resource_extend
 from oslo_config import cfg
+from oslo_log import log as logging
 import sqlalchemy as sa
 
 from midonet_ext import extensions
 from midonet_ext.common import preload
+from midonet_ext.conf import service_plugins
+from midonet_ext.db import engine as db_engine
+from midonet_ext.extensions import _fwaas_large_policies as limits_api
 from midonet_ext.extensions import _fwaas_status_description as status_api
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall.server import checks
 from midonet_ext.services.firewall.server import database
+from midonet_ext.services.firewall.server import editing
 from midonet_ext.services.firewall.server import endpoint
 from midonet_ext.services.firewall.server import notifications
-from midonet_ext.services.firewall.server import status
+from midonet_ext.services.firewall.server import reading
 from midonet_ext.services.firewall.server import store
+from midonet_ext.services.firewall.server import stored_rules
+
+LOG = logging.getLogger(__name__)
 
 Context = n_context.Context
 Resource = dict[str, Any]
-
-_DERIVED = ('status', 'status_description')
 
 
 class Provider(driver_api.FirewallDriverDB):
@@ -52,27 +56,26 @@ class Provider(driver_api.FirewallDriverDB):
         firewall_group['status'] = constants.INACTIVE
 
 
-class _Edit:
-    """One transaction's changes to the groups."""
-
-    def __init__(self, session: sa.orm.Session) -> None:
-        self._session = session
-        self._revision = store.begin_edit(session.connection())
-        self.changed: list[Any] = []
-
-    def touch(self, groups: sa.ColumnElement[bool]) -> None:
-        self._session.flush()
-        connection = self._session.connection()
-        self.changed += store.stamp(connection, groups, self._revision)
-
-
 @registry.has_registry_receivers
-class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
-    supported_extension_aliases = [firewall_v2.ALIAS, status_api.ALIAS]
+@resource_extend.has_resource_extenders
+class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
+    """Serves neutron-fwaas's API, for the L3 agent's ``firewall``."""
+
+    supported_extension_aliases = [
+        firewall_v2.ALIAS,
+        limits_api.ALIAS,
+        status_api.ALIAS,
+    ]
     # What midonet_router requires of a guarded router's agent.
     l3_agent_extension = objects.EXTENSION_NAME
 
+    __native_pagination_support = True
+    __native_sorting_support = True
+
     def __init__(self) -> None:
+        service_plugins.refuse_rivals(
+            'midonet_firewall', type(self), fwaas_api.Firewallv2PluginBase
+        )
         # Past the stock constructor, which only looks for a service_provider.
         super(fwaas_plugin_v2.FirewallPluginV2, self).__init__()
         preload.policy_in_each_worker()
@@ -86,12 +89,21 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
     def start_rpc_listeners(self) -> Any:
         return endpoint.listen()
 
-    @contextlib.contextmanager
-    def _editing(self, context: Context) -> Iterator[_Edit]:
-        with db_api.CONTEXT_WRITER.using(context) as session:
-            edit = _Edit(session)
-            yield edit
-        self._notifier.notify(context, edit.changed)
+    def _notify(
+        self, context: Context, groups: sa.ColumnElement[bool]
+    ) -> None:
+        """Call it after the commit, to include concurrent edits' revisions."""
+        try:
+            with db_api.CONTEXT_WRITER.using(context) as session:
+                changed = store.group_revisions(session.connection(), groups)
+        except db_engine.ERRORS as error:
+            # The edit is committed, and must not be retried.
+            LOG.warning(
+                'Agents must wait for a firewall edit until they report: %s',
+                db_engine.explain(error),
+            )
+        else:
+            self._notifier.notify(context, changed)
 
     # Groups.
 
@@ -104,56 +116,31 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
         self.driver.firewall_db.ensure_default_group(
             context, body['project_id']
         )
-        with self._editing(context) as edit:
+        with editing.transaction(context, store.Group, None, _policies(body)):
             group = super().create_firewall_group(context, firewall_group)
-            edit.touch(store.Group.id == group['id'])
-            return _with_statuses(context, [group])[0]
+            reading.add_statuses(context, [group])
+        self._notify(context, store.Group.id == group['id'])
+        return dict(group)
 
     @db_api.retry_if_session_inactive()
     def update_firewall_group(
         self, context: Context, id: str, firewall_group: Resource
     ) -> Resource:
-        checks.request(firewall_group['firewall_group'])
-        with self._editing(context) as edit:
+        body = firewall_group['firewall_group']
+        checks.request(body)
+        with editing.transaction(context, store.Group, id, _policies(body)):
             group = super().update_firewall_group(context, id, firewall_group)
-            edit.touch(store.Group.id == group['id'])
-            return _with_statuses(context, [group])[0]
+        # The status is that of the new revision.
+        with db_api.CONTEXT_WRITER.using(context):
+            reading.add_statuses(context, [group])
+        self._notify(context, store.Group.id == id)
+        return dict(group)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_group(self, context: Context, id: str) -> None:
-        with self._editing(context):
+        with editing.transaction(context, store.Group, id):
             super().delete_firewall_group(context, id)
             store.forget(context.session.connection(), id)
-
-    @db_api.retry_if_session_inactive()
-    @db_api.CONTEXT_READER
-    def get_firewall_group(
-        self, context: Context, id: str, fields: list[str] | None = None
-    ) -> Any:
-        group = super().get_firewall_group(context, id)
-        _with_statuses(context, [group])
-        return db_utils.resource_fields(group, fields)
-
-    @db_api.retry_if_session_inactive()
-    def get_firewall_groups(
-        self,
-        context: Context,
-        filters: dict[str, list[Any]] | None = None,
-        fields: list[str] | None = None,
-    ) -> list[Resource]:
-        stored = dict(filters or {})
-        derived = {k: stored.pop(k) for k in _DERIVED if k in stored}
-        self.driver.firewall_db.ensure_default_group(
-            context, stored.get('project_id', [None])[0]
-        )
-        with db_api.CONTEXT_READER.using(context):
-            groups = super().get_firewall_groups(context, stored)
-            _with_statuses(context, groups)
-        return [
-            db_utils.resource_fields(group, fields)
-            for group in groups
-            if all(group[key] in values for key, values in derived.items())
-        ]
 
     # Policies.
 
@@ -162,7 +149,7 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, firewall_policy: Resource
     ) -> Any:
         checks.request(firewall_policy['firewall_policy'])
-        with self._editing(context):
+        with editing.transaction(context, store.Policy):
             return super().create_firewall_policy(context, firewall_policy)
 
     @db_api.retry_if_session_inactive()
@@ -170,13 +157,16 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, id: str, firewall_policy: Resource
     ) -> Any:
         checks.request(firewall_policy['firewall_policy'])
-        with self._editing(context) as edit:
-            edit.touch(store.groups_with_policy(id))
-            return super().update_firewall_policy(context, id, firewall_policy)
+        with editing.transaction(context, store.Policy, id):
+            policy = super().update_firewall_policy(
+                context, id, firewall_policy
+            )
+        self._notify(context, store.groups_with_policy(id))
+        return policy
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_policy(self, context: Context, id: str) -> None:
-        with self._editing(context):
+        with editing.transaction(context, store.Policy, id):
             super().delete_firewall_policy(context, id)
 
     @db_api.retry_if_session_inactive()
@@ -184,20 +174,21 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, policy_id: str, rule_info: Any = None
     ) -> Any:
         checks.rule_move(rule_info)
-        with self._editing(context) as edit:
-            edit.touch(store.groups_with_policy(policy_id))
+        with editing.transaction(context, store.Policy, policy_id):
+            checks.room_in_policy(context.session.connection(), policy_id)
             policy = super().insert_rule(context, policy_id, rule_info)
-            checks.size('firewall_rules', len(policy['firewall_rules']))
-            return policy
+        self._notify(context, store.groups_with_policy(policy_id))
+        return policy
 
     @db_api.retry_if_session_inactive()
     def remove_rule(
         self, context: Context, policy_id: str, rule_info: Any = None
     ) -> Any:
         checks.rule_move(rule_info)
-        with self._editing(context) as edit:
-            edit.touch(store.groups_with_policy(policy_id))
-            return super().remove_rule(context, policy_id, rule_info)
+        with editing.transaction(context, store.Policy, policy_id):
+            policy = super().remove_rule(context, policy_id, rule_info)
+        self._notify(context, store.groups_with_policy(policy_id))
+        return policy
 
     # Rules.
 
@@ -208,7 +199,7 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
     ) -> Any:
         checks.request(firewall_rule['firewall_rule'])
         rule = super().create_firewall_rule(context, firewall_rule)
-        checks.rule(rule)
+        checks.rule(context.session.get(store.Rule, rule['id']))
         return rule
 
     @db_api.retry_if_session_inactive()
@@ -216,24 +207,33 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, id: str, firewall_rule: Resource
     ) -> Any:
         checks.request(firewall_rule['firewall_rule'])
-        with self._editing(context) as edit:
-            edit.touch(store.groups_with_rule(id))
+        with editing.transaction(context, store.Rule, id):
             rule = super().update_firewall_rule(context, id, firewall_rule)
-            checks.rule(rule)
-            return rule
+            checks.rule(context.session.get(store.Rule, rule['id']))
+        self._notify(context, store.groups_with_rule(id))
+        return rule
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_rule(self, context: Context, id: str) -> None:
-        with self._editing(context):
+        with editing.transaction(context, store.Rule, id):
             super().delete_firewall_rule(context, id)
+
+    @staticmethod
+    @resource_extend.extends(['firewall_rules'])
+    def _show_enforced_ports(
+        rule: Resource, stored: stored_rules.StoredRule
+    ) -> None:
+        """neutron-fwaas shows a range that starts at 0 as any port."""
+        for side in stored_rules.SIDES:
+            rule[f'{side}_port'] = stored_rules.shown_ports(stored, side)
 
     # The stock plugin's checks.
 
     def _ensure_update_firewall_group(
         self, context: Context, fwg_id: str
     ) -> Any:
-        """No edit waits for an earlier one."""
-        return super().get_firewall_group(context, fwg_id)
+        """A group can be edited while it is pending."""
+        return self.driver.get_firewall_group(context, fwg_id).to_dict()
 
     def _ensure_update_firewall_policy(
         self, context: Context, fwp_id: str
@@ -248,18 +248,17 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
     def _validate_ports_for_firewall_group(
         self, context: Context, project_id: str, fwg_ports: list[str]
     ) -> None:
-        for port_id in fwg_ports:
-            # A port that the caller may not see gets its 404 here.
-            self._core_plugin.get_port(context, port_id)
-        checks.ports(context.session.connection(), fwg_ports)
+        """The next method does it all, as it knows the group's own ports."""
 
     def _validate_if_firewall_group_on_ports(
         self, context: Context, firewall_group: Resource, id: str | None = None
     ) -> None:
-        if taken := store.ports_in_other_groups(
-            context.session.connection(), firewall_group.get('ports', ()), id
-        ):
-            raise fwaas_exc.FirewallGroupPortInUse(port_ids=taken)
+        """Check only new ports, so that bad ones can leave one at a time."""
+        added = set(firewall_group.get('ports', ()))
+        if added and id:
+            added -= set(self.driver.get_firewall_group(context, id).ports)
+        if added:
+            checks.new_ports(context, firewall_group['project_id'], added)
 
     def _is_supported_l2_port(self, context: Context, port_id: str) -> bool:
         return False
@@ -277,10 +276,6 @@ class FirewallPlugin(fwaas_plugin_v2.FirewallPluginV2):
                 )
 
 
-def _with_statuses(context: Context, groups: list[Resource]) -> list[Resource]:
-    found = status.of_groups(
-        context.session.connection(), [group['id'] for group in groups]
-    )
-    for group in groups:
-        group['status'], group['status_description'] = found[group['id']]
-    return groups
+def _policies(group: Resource) -> list[str]:
+    fields = 'ingress_firewall_policy_id', 'egress_firewall_policy_id'
+    return [group[field] for field in fields if group.get(field)]

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """Record the nodes' reports, and derive each group's status from them.
 
-A status is never stored. No lost or late message can then leave a wrong one,
-and it follows a router to its new node.
+A status is derived on each read. No lost or late message can then leave a
+wrong one, and it follows a router to its new node. The group's ``status``
+column only records whether the group has ever been in force.
 """
 
 import collections
@@ -23,10 +24,22 @@ from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
+
+# neutron-fwaas's own plugin stores these only for a group that is past its
+# creation. The first release kept no record, so all its groups count.
+_IS_CREATED = sa.or_(
+    store.Group.status.in_(
+        [constants.ACTIVE, constants.DOWN, constants.PENDING_UPDATE]
+    ),
+    revisions.LEGACY_REVISION.is_not(None),
+)
 
 
 class Status(NamedTuple):
+    """A group's ``status`` and ``status_description``."""
+
     name: str
     description: str | None = None
 
@@ -38,7 +51,7 @@ def record(
     wanted: dict[str, dict[str, int]] = {router_id: {} for router_id in report}
     router = store.RouterPort.router_id
     for batch in db_engine.batches(report):
-        query = store.placements(router, store.Group.id, store.REVISION)
+        query = store.placements(router, store.Group.id, revisions.REVISION)
         for row in connection.execute(query.where(router.in_(batch))):
             wanted[row.router_id][row.id] = row.revision
     _replace_rows(
@@ -54,11 +67,25 @@ def record(
             if group_id in wanted[router_id]
         },
     )
+    finish_creations(connection, report)
     return [
         router_id
         for router_id, groups in report.items()
         if wanted[router_id] != {i: o['revision'] for i, o in groups.items()}
     ]
+
+
+def finish_creations(connection: sa.Connection, report: rpc.Report) -> None:
+    """End PENDING_CREATE for the report's groups that are fully in force."""
+    reported = {group_id for groups in report.values() for group_id in groups}
+    for batch in db_engine.batches(reported):
+        new = _copies_by_group(connection, batch, _IS_CREATED.is_not(True))
+        if done := [i for i, copies in new.items() if _is_in_force(copies)]:
+            connection.execute(
+                sa.update(store.Group)
+                .where(store.Group.id.in_(done))
+                .values(status=constants.ACTIVE)
+            )
 
 
 def _replace_rows(
@@ -91,13 +118,21 @@ def _replace_rows(
 def of_groups(
     connection: sa.Connection, group_ids: Collection[str]
 ) -> dict[str, Status]:
+    copies = _copies_by_group(connection, group_ids)
+    return {group_id: _judge(copies[group_id]) for group_id in group_ids}
+
+
+def _copies_by_group(
+    connection: sa.Connection,
+    group_ids: Collection[str],
+    *conditions: sa.ColumnElement[bool],
+) -> dict[str, list[Any]]:
     copies = collections.defaultdict(list)
     for batch in db_engine.batches(group_ids):
-        for row in connection.execute(
-            _copies().where(store.Group.id.in_(batch))
-        ):
+        query = _copies().where(store.Group.id.in_(batch), *conditions)
+        for row in connection.execute(query):
             copies[row.id].append(row)
-    return {group_id: _judge(copies[group_id]) for group_id in group_ids}
+    return copies
 
 
 def _copies() -> sa.Select[*tuple[Any, ...]]:
@@ -110,8 +145,9 @@ def _copies() -> sa.Select[*tuple[Any, ...]]:
         store.placements(
             store.Group.id,
             store.Group.admin_state_up,
+            _IS_CREATED.label('is_created'),
             store.GroupPort.port_id,
-            store.REVISION,
+            revisions.REVISION,
             router_id,
             router.admin_state_up.label('router_is_up'),
             extras.distributed,
@@ -147,17 +183,28 @@ def _judge(copies: Sequence[Any]) -> Status:
     hosted = list(filter(_is_hosted, copies))
     if not hosted:
         return Status(constants.INACTIVE, 'No L3 agent runs its routers.')
+    group = copies[0]
+    pending = (
+        constants.PENDING_UPDATE
+        if group.is_created
+        else constants.PENDING_CREATE
+    )
     for copy in hosted:
         if copy.applied != copy.revision:
-            is_new = all(each.applied is None for each in hosted)
-            return Status(
-                constants.PENDING_CREATE
-                if is_new
-                else constants.PENDING_UPDATE,
-                f'Waiting for {_agent(copy)}.',
-            )
-    is_up = copies[0].admin_state_up
-    return Status(constants.ACTIVE if is_up else constants.DOWN)
+            return Status(pending, f'Waiting for {_agent(copy)}.')
+    if not group.is_created:
+        # The last agent that lagged has just lost its router.
+        return Status(pending, 'Waiting for the next report of an L3 agent.')
+    return Status(constants.ACTIVE if group.admin_state_up else constants.DOWN)
+
+
+def _is_in_force(copies: Sequence[Any]) -> bool:
+    hosted = list(filter(_is_hosted, copies))
+    return (
+        bool(hosted)
+        and not any(map(_fault, copies))
+        and all(copy.applied == copy.revision for copy in hosted)
+    )
 
 
 def _is_hosted(copy: Any) -> bool:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Groups' revisions, and each router's share of the groups."""
+"""Queries for where each group is enforced, and with which rules."""
 
 from collections.abc import Collection
 import functools
@@ -11,16 +11,18 @@ import sqlalchemy as sa
 
 from midonet_ext.db import models
 from midonet_ext.services.firewall import objects
-from midonet_ext.services.firewall import rules
+from midonet_ext.services.firewall.server import revisions
+from midonet_ext.services.firewall.server import stored_rules
 
 Group = fwaas.FirewallGroup
 GroupPort = fwaas.FirewallGroupPortAssociation
+Policy = fwaas.FirewallPolicy
 PolicyRule = fwaas.FirewallPolicyRuleAssociation
 RouterPort = l3_models.RouterPort
+Rule = fwaas.FirewallRuleV2
 
-REVISION = sa.func.coalesce(models.FirewallRevision.revision, 0).label(
-    'revision'
-)
+# No constraint keeps two rules from having one position.
+RULE_ORDER = PolicyRule.position, PolicyRule.firewall_rule_id
 
 
 def placements(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
@@ -29,23 +31,8 @@ def placements(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
         sa.select(*columns)
         .select_from(GroupPort)
         .join(Group, Group.id == GroupPort.firewall_group_id)
-        .outerjoin(
-            models.FirewallRevision,
-            models.FirewallRevision.group_id == Group.id,
-        )
         .outerjoin(RouterPort, RouterPort.port_id == GroupPort.port_id)
     )
-
-
-def begin_edit(connection: sa.Connection) -> int:
-    """Wait for any other edit to commit, and return this one's revision.
-
-    Without that, a policy could change just as a group takes it on, and
-    neither edit would see the need for a new revision.
-    """
-    clock = models.FirewallClock
-    connection.execute(sa.update(clock).values(revision=clock.revision + 1))
-    return connection.execute(sa.select(clock.revision)).scalar_one()
 
 
 def groups_with_policy(policy_id: str) -> sa.ColumnElement[bool]:
@@ -64,34 +51,26 @@ def _groups_with_any(policies: Any) -> sa.ColumnElement[bool]:
     )
 
 
-def stamp(
-    connection: sa.Connection, which: sa.ColumnElement[bool], revision: int
+def group_revisions(
+    connection: sa.Connection, which: sa.ColumnElement[bool]
 ) -> list[objects.FirewallGroupRevision]:
-    """Move those groups, whoever owns them, to a revision."""
-    query = sa.select(Group.id).where(which)
-    routers: dict[str, set[str]] = {
-        i: set() for i in connection.scalars(query)
-    }
-    if not routers:
-        return []
-    for group_id, router_id in connection.execute(
-        placements(Group.id, RouterPort.router_id).where(
-            Group.id.in_(routers), RouterPort.router_id.is_not(None)
-        )
+    """Return the revisions and routers of those groups, whoever owns them."""
+    groups = {}
+    for group_id, revision, router_id in connection.execute(
+        sa.select(Group.id, revisions.REVISION, RouterPort.router_id)
+        .outerjoin(GroupPort, GroupPort.firewall_group_id == Group.id)
+        .outerjoin(RouterPort, RouterPort.port_id == GroupPort.port_id)
+        .where(which)
+        .distinct()
+        .order_by(RouterPort.router_id)
     ):
-        routers[group_id].add(router_id)
-    table = models.FirewallRevision
-    connection.execute(sa.delete(table).where(table.group_id.in_(routers)))
-    connection.execute(
-        sa.insert(table),
-        [{'group_id': group_id, 'revision': revision} for group_id in routers],
-    )
-    return [
-        objects.FirewallGroupRevision(
-            id=group_id, revision=revision, router_ids=sorted(router_ids)
-        )
-        for group_id, router_ids in routers.items()
-    ]
+        if group_id not in groups:
+            groups[group_id] = objects.FirewallGroupRevision(
+                id=group_id, revision=revision, router_ids=[]
+            )
+        if router_id:
+            groups[group_id].router_ids.append(router_id)
+    return list(groups.values())
 
 
 def forget(connection: sa.Connection, group_id: str) -> None:
@@ -110,11 +89,13 @@ def router_firewall(
             Group.admin_state_up,
             Group.ingress_firewall_policy_id.label('ingress'),
             Group.egress_firewall_policy_id.label('egress'),
-            REVISION,
-            GroupPort.port_id,
+            revisions.REVISION,
+            # The device is named after this id. The group's own copy is as
+            # the user typed it, which MariaDB matches in any letter case.
+            RouterPort.port_id,
         )
         .where(RouterPort.router_id == router_id)
-        .order_by(Group.id, GroupPort.port_id)
+        .order_by(Group.id, RouterPort.port_id)
     ).all():
         if row.id not in groups:
             groups[row.id] = objects.RouterFirewallGroup(
@@ -128,13 +109,10 @@ def router_firewall(
     return objects.RouterFirewall(groups=list(groups.values()))
 
 
-def ports_in_other_groups(
-    connection: sa.Connection, port_ids: Collection[str], group_id: str | None
+def ports_in_groups(
+    connection: sa.Connection, port_ids: Collection[str]
 ) -> list[str]:
-    query = sa.select(GroupPort.port_id).where(
-        GroupPort.port_id.in_(port_ids),
-        GroupPort.firewall_group_id != group_id,
-    )
+    query = sa.select(GroupPort.port_id).where(GroupPort.port_id.in_(port_ids))
     return list(connection.scalars(query))
 
 
@@ -143,28 +121,11 @@ def _policy_lines(
 ) -> list[str]:
     if policy_id is None:
         return []
-    rule = fwaas.FirewallRuleV2
+    columns = stored_rules.StoredRule.__annotations__
     rows = connection.execute(
-        sa.select(
-            rule.action,
-            rule.ip_version,
-            rule.protocol,
-            rule.source_ip_address,
-            rule.destination_ip_address,
-            rule.source_port_range_min,
-            rule.source_port_range_max,
-            rule.destination_port_range_min,
-            rule.destination_port_range_max,
-        )
-        .join(PolicyRule, PolicyRule.firewall_rule_id == rule.id)
-        .where(PolicyRule.firewall_policy_id == policy_id, rule.enabled)
-        .order_by(PolicyRule.position)
+        sa.select(*(getattr(Rule, name) for name in columns))
+        .join(PolicyRule, PolicyRule.firewall_rule_id == Rule.id)
+        .where(PolicyRule.firewall_policy_id == policy_id, Rule.enabled)
+        .order_by(*RULE_ORDER)
     )
-    return [
-        rules.to_line(*row[:5], _range(*row[5:7]), _range(*row[7:]))
-        for row in rows.all()
-    ]
-
-
-def _range(first: int | None, last: int | None) -> str | None:
-    return None if first is None and last is None else f'{first}:{last}'
+    return list(map(stored_rules.to_line, rows.all()))

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The transaction in which a firewall resource is edited."""
+
+from collections.abc import Collection, Iterator
+import contextlib
+
+from neutron_lib import context as n_context
+from neutron_lib import exceptions as n_exc
+from neutron_lib.db import api as db_api
+from oslo_db import exception as db_exc
+import sqlalchemy as sa
+
+from midonet_ext._i18n import _
+from midonet_ext.services.firewall.server import revisions
+from midonet_ext.services.firewall.server import store
+
+
+class ConcurrentEdit(n_exc.Conflict):
+    """A foreign key failed after the request had passed its checks."""
+
+    message = _(
+        'Another request has just deleted, or started to use, a resource '
+        'that this request names.'
+    )
+
+
+@contextlib.contextmanager
+def transaction(
+    context: n_context.Context,
+    model: revisions.Model,
+    resource_id: str | None = None,
+    used_policy_ids: Collection[str] = (),
+) -> Iterator[None]:
+    """Lock a resource, let the caller edit it, and advance its revision.
+
+    ``resource_id`` is None for a resource that is being created. The edit
+    waits only for edits of the same resource or of the policies that it uses.
+    """
+    ids = [resource_id] if resource_id else []
+    try:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            connection = _begin_read_committed(session)
+            edited = revisions.attribute_ids(context, model, ids)
+            used = revisions.attribute_ids(
+                context, store.Policy, used_policy_ids
+            )
+            revisions.lock(connection, edited, used)
+            yield
+            session.flush()
+            if model is store.Rule:
+                edited += _policies_with_rules(connection, ids)
+            revisions.advance(connection, edited)
+    except db_exc.DBReferenceError:
+        raise ConcurrentEdit from None
+
+
+def _begin_read_committed(session: sa.orm.Session) -> sa.Connection:
+    """Let the edit see all that was committed while it waited for its lock.
+
+    At this level InnoDB also locks no gaps between rows, which would hold up
+    the edits of a neighbouring policy.
+    """
+    if session.get_bind().dialect.name == 'sqlite':
+        return session.connection()
+    options = {'isolation_level': 'READ COMMITTED'}
+    return session.connection(execution_options=options)
+
+
+def _policies_with_rules(
+    connection: sa.Connection, rule_ids: list[str]
+) -> list[int]:
+    query = (
+        sa.select(store.Policy.standard_attr_id)
+        .join(store.PolicyRule)
+        .where(store.PolicyRule.firewall_rule_id.in_(rule_ids))
+    )
+    return list(connection.scalars(query))

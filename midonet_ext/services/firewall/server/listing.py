@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Filter, sort and page the firewall's resources in SQL."""
+
+import collections
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from neutron_lib import context as n_context
+from neutron_lib.db import model_query
+from neutron_lib.objects import utils as obj_utils
+import sqlalchemy as sa
+
+from midonet_ext.common import text
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import paging
+from midonet_ext.services.firewall.server import revisions
+from midonet_ext.services.firewall.server import store
+
+
+class Page(NamedTuple):
+    """The paging arguments that Neutron passes to a plugin."""
+
+    sorts: paging.Sorts | None = None
+    limit: int | None = None
+    marker: str | None = None
+    page_reverse: bool = False
+
+
+class _InAll(obj_utils.FilterObj):
+    """A filter that passes a value which is in each list or subquery."""
+
+    def __init__(self, *choices: Any) -> None:
+        self._choices = choices
+
+    def filter(self, column: sa.Column[str]) -> sa.ColumnElement[bool]:
+        return sa.and_(*map(column.in_, self._choices))
+
+
+def rows(
+    context: n_context.Context,
+    model: revisions.Model,
+    filters: paging.Filters,
+    page: Page,
+) -> list[Any]:
+    """Return one page of the rows that the caller may see."""
+    marker = None
+    if page.limit and page.marker:
+        found = _query(context, model, {'id': [page.marker]})
+        if (marker := found.first()) is None:
+            return []
+    query = _query(
+        context,
+        model,
+        filters,
+        sorts=page.sorts,
+        limit=page.limit and min(page.limit, paging.LARGEST_LIMIT),
+        marker_obj=marker,
+        page_reverse=bool(page.limit and page.page_reverse),
+    )
+    found = list(query)
+    return found[::-1] if page.limit and page.page_reverse else found
+
+
+def count(
+    context: n_context.Context, model: revisions.Model, filters: paging.Filters
+) -> int:
+    return int(_query(context, model, filters, field='id').count())
+
+
+def policies_by_rule(
+    context: n_context.Context, rule_ids: Collection[str]
+) -> Mapping[str, list[str]]:
+    """Return each rule's policies, as far as the caller may see them."""
+    link, found = store.PolicyRule, collections.defaultdict(list)
+    query = (
+        _query(context, store.Policy, {}, field='id')
+        .join(link, link.firewall_policy_id == store.Policy.id)
+        .join(store.Rule, store.Rule.id == link.firewall_rule_id)
+        .add_columns(store.Rule.id)
+        .order_by(store.Policy.id)
+    )
+    for batch in db_engine.batches(rule_ids):
+        for policy_id, rule_id in query.filter(store.Rule.id.in_(batch)):
+            found[rule_id].append(policy_id)
+    return found
+
+
+def _query(
+    context: n_context.Context,
+    model: revisions.Model,
+    filters: paging.Filters,
+    **options: Any,
+) -> Any:
+    wanted: dict[str, Any] = {
+        key: text.only_storable(values) for key, values in filters.items()
+    }
+    if (related := _pop_related(context, wanted)) is not None:
+        named = [wanted['id']] if 'id' in wanted else []
+        wanted['id'] = _InAll(related, *named)
+    return model_query.get_collection_query(context, model, wanted, **options)
+
+
+def _pop_related(
+    context: n_context.Context, filters: dict[str, Any]
+) -> sa.Select[str] | None:
+    """Turn a filter on another table into a subquery of the matching ids."""
+    link, port = store.PolicyRule, store.GroupPort
+    if 'firewall_policy_id' in filters:
+        named = {'id': filters.pop('firewall_policy_id')}
+        policies = model_query.get_values(context, store.Policy, 'id', named)
+        return sa.select(link.firewall_rule_id).where(
+            link.firewall_policy_id.in_(policies)
+        )
+    if 'firewall_rules' in filters:
+        return sa.select(link.firewall_policy_id).where(
+            link.firewall_rule_id.in_(filters.pop('firewall_rules'))
+        )
+    if 'ports' in filters:
+        return sa.select(port.firewall_group_id).where(
+            port.port_id.in_(filters.pop('ports'))
+        )
+    return None

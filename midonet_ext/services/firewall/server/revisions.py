@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The revision of a firewall group, and the locks that keep it right.
+
+A group's revision is computed from Neutron's revision numbers of the group
+and of its two policies. So a policy can change just as a group takes it on,
+and neither edit needs to know of the other.
+
+A rule's edit advances the policies that hold the rule, and a policy's edit
+advances the rules that it gains. Two such edits of one rule write the same
+row, so the database orders them, on Galera too.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from neutron_fwaas.db.firewall.v2 import models as fwaas
+from neutron_lib import context as n_context
+from neutron_lib.db import model_query
+from neutron_lib.db import standard_attr
+import sqlalchemy as sa
+
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import models
+
+Model = type[fwaas.FirewallGroup | fwaas.FirewallPolicy | fwaas.FirewallRuleV2]
+
+Attributes = standard_attr.StandardAttribute
+_Group = fwaas.FirewallGroup
+
+
+def _revision_number(model: Model, resource_id: Any) -> sa.ColumnElement[int]:
+    resource = sa.orm.aliased(model)
+    number: sa.Select[int] = (
+        sa.select(Attributes.revision_number)
+        .join(resource, resource.standard_attr_id == Attributes.id)
+        .where(resource.id == resource_id)
+    )
+    return sa.func.coalesce(number.scalar_subquery(), 0)
+
+
+# Servers of the first release record their edits here. It is null for a group
+# that none of them has touched.
+LEGACY_REVISION = (
+    sa.select(models.FirewallRevision.revision)
+    .where(models.FirewallRevision.group_id == _Group.id)
+    .scalar_subquery()
+)
+# An edit of the group outweighs its policies' numbers, so the revision also
+# rises when the group changes to a younger policy.
+REVISION = (
+    (
+        1
+        + _revision_number(_Group, _Group.id)
+        + sa.func.coalesce(LEGACY_REVISION, 0)
+    )
+    * 2**32
+    + _revision_number(fwaas.FirewallPolicy, _Group.ingress_firewall_policy_id)
+    + _revision_number(fwaas.FirewallPolicy, _Group.egress_firewall_policy_id)
+).label('revision')
+
+
+def attribute_ids(
+    context: n_context.Context, model: Model, ids: Collection[str]
+) -> list[int]:
+    """Return the ``standardattributes`` ids of those that the caller sees."""
+    return [
+        attribute_id
+        for batch in db_engine.batches(ids)
+        for attribute_id in model_query.get_values(
+            context, model, 'standard_attr_id', {'id': batch}
+        )
+    ]
+
+
+def lock(
+    connection: sa.Connection, to_edit: list[int], to_use: list[int]
+) -> None:
+    """Wait for other edits of these resources, named by ``attribute_ids``.
+
+    Edits that only use a resource share its lock.
+    """
+    if to_edit:
+        # SQLite has no SELECT ... FOR UPDATE.
+        _add(connection, to_edit, 0)
+    if to_use:
+        connection.execute(
+            sa.select(Attributes.id)
+            .where(Attributes.id.in_(to_use))
+            .with_for_update(read=True)
+        )
+
+
+def advance(connection: sa.Connection, attribute_ids: Collection[int]) -> None:
+    """Raise the revision numbers, as Neutron does only for a changed column.
+
+    Call it after the ORM's last write to these resources, which would
+    otherwise take this for a concurrent edit.
+    """
+    for batch in db_engine.batches(sorted(attribute_ids)):
+        _add(connection, batch, 1)
+
+
+def _add(connection: sa.Connection, ids: list[int], step: int) -> None:
+    connection.execute(
+        sa.update(Attributes)
+        .where(Attributes.id.in_(ids))
+        .values(
+            revision_number=Attributes.revision_number + step,
+            updated_at=Attributes.updated_at,
+        )
+    )
