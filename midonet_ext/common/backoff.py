@@ -3,11 +3,15 @@
 
 import time
 
+# No retry waits longer, so that work resumes within 10 seconds of the end of
+# an outage. The other half is for reconnecting, and for the work itself.
+LONGEST_PAUSE = 5.0
+
 
 class Backoff:
     """A delay that doubles with each attempt, up to a ceiling."""
 
-    def __init__(self, first: float, ceiling: float) -> None:
+    def __init__(self, first: float, ceiling: float = LONGEST_PAUSE) -> None:
         self._first = first
         self._ceiling = ceiling
         self.reset()

@@ -3,36 +3,35 @@
 
 from collections.abc import Callable
 import threading
-import time
 
 from midonet_ext.common import alarm
 from midonet_ext.common import runner
 
-_RETRY_DELAY = 1.0
+RETRY_DELAY = 1.0
 
 # Does one round of work, and returns the seconds to wait before the next.
 Step = Callable[[], float]
 
 
 def run(who: str, job: str, step: Step, until: threading.Event) -> None:
+    """Repeat a step until the event is set. Log a lasting failure once."""
     failure = alarm.Alarm(f'{who} cannot {job}', f'{who} can {job} again')
     delay = 0.0
     while not until.wait(delay):
-        started_at = time.monotonic()
         try:
             delay = step()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if isinstance(error, runner.ExpectedError):
                 failure.trip(error)
             else:
                 failure.trip(type(error).__name__, traceback=True)
-            # Rest past the step's own pause, so that the next call works.
-            delay = _RETRY_DELAY + time.monotonic() - started_at
+            delay = RETRY_DELAY
         else:
             failure.clear()
 
 
 def start(who: str, job: str, step: Step, until: threading.Event) -> None:
+    """Do as ``run`` does, in a new thread."""
     threading.Thread(
         target=run, args=(who, job, step, until), name=job, daemon=True
     ).start()

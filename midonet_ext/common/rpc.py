@@ -12,9 +12,24 @@ import oslo_messaging
 
 from midonet_ext.common import runner
 
+# Seconds without a sign of life from the server, after which a call counts
+# as lost. While the server works on a call, it sends such signs.
+_CALL_MONITOR_TIMEOUT = 5
+
 
 class NoAnswer(runner.ExpectedError):
-    pass
+    """A call or a cast did not get through."""
+
+
+def reconnect_promptly() -> None:
+    """Shorten the pause between two tries to reach RabbitMQ.
+
+    A sender blocks for as long as the broker is away, and oslo.messaging's
+    default lets the pause grow to 30 seconds. An operator's value still wins.
+    """
+    # With another driver the option does not exist.
+    with contextlib.suppress(cfg.NoSuchGroupError, cfg.NoSuchOptError):
+        cfg.CONF.set_default('rabbit_interval_max', 1, 'oslo_messaging_rabbit')
 
 
 @contextlib.contextmanager
@@ -27,7 +42,7 @@ def asking(peer: str) -> Iterator[None]:
 
 
 class ServerClient:
-    """A node's calls to a plugin. Each one names the node."""
+    """A node's calls to a plugin."""
 
     def __init__(self, peer: str, topic: str, version: str) -> None:
         self.peer = peer
@@ -36,9 +51,14 @@ class ServerClient:
         )
 
     def call(self, method: str, **arguments: Any) -> Any:
+        """Call a method, with the node's name as its argument ``host``."""
         context = n_context.get_admin_context_without_session()
-        # With a timeout of its own, Neutron's client does not back off.
-        client = self._client.prepare(timeout=cfg.CONF.rpc_response_timeout)
+        # With a timeout of its own, Neutron's client does not back off. The
+        # monitor finds a call that a restarting broker has dropped.
+        client = self._client.prepare(
+            timeout=cfg.CONF.rpc_response_timeout,
+            call_monitor_timeout=_CALL_MONITOR_TIMEOUT,
+        )
         with asking(self.peer):
             return client.call(
                 context, method, host=cfg.CONF.host, **arguments

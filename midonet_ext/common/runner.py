@@ -19,7 +19,6 @@ OK = 'ok'
 FAILING = 'failing'
 HUNG = 'hung'
 
-_LONGEST_PAUSE = 30.0
 # Only a hung call lets this many pile up behind it.
 _LONGEST_LANE = 1000
 
@@ -45,7 +44,8 @@ class Call:
     run: Callable[[], object]
     # The names of earlier calls in its lane that this one makes needless.
     replaces: Collection[str] = ()
-    attempts: int = 10
+    # With the pauses between them, these take about two minutes.
+    attempts: int = 30
     # Try on past ``attempts``, for as long as no other call waits behind it.
     persistent: bool = False
     # Set by the runner.
@@ -135,7 +135,7 @@ class Runner:
         return lane.running is not None and took >= self._deadline
 
     def _drain(self, key: Hashable, lane: _Lane) -> None:
-        pause = backoff.Backoff(self._first_pause, _LONGEST_PAUSE)
+        pause = backoff.Backoff(self._first_pause)
         while call := self._next(key, lane, pause):
             failure = None
             try:

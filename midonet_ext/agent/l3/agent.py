@@ -17,13 +17,15 @@ from oslo_log import log as logging
 
 from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
+from midonet_ext.common import backoff
 from midonet_ext.common import plugins
+from midonet_ext.common import rpc
 
 LOG = logging.getLogger(__name__)
 
 _RETRY_DELAY = 3
 # For a retry that never got as far as the extensions.
-_LOST_RETRY_DELAY = 60
+_LOST_RETRY_DELAY = backoff.LONGEST_PAUSE
 
 
 class RouterNotPrepared(Exception):
@@ -35,6 +37,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
     always_loaded: tuple[str, ...] = ()
 
     def __init__(self, host: str, conf: cfg.ConfigOpts | None = None) -> None:
+        rpc.reconnect_promptly()
         super().__init__(host, conf)
         # Here, before the fork: a child that exits is started again.
         try:

@@ -3,7 +3,6 @@
 
 import sys
 import threading
-import time
 from typing import Any, ClassVar
 
 from neutron.agent import rpc as agent_rpc
@@ -25,6 +24,7 @@ from midonet_ext.agent.service import driver
 from midonet_ext.common import plugins
 from midonet_ext.common import repeating
 from midonet_ext.common import rpc
+from midonet_ext.common import schedule
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.conf import agent as agent_conf
 from midonet_ext.conf import sections
@@ -58,6 +58,8 @@ class ServiceAgent(n_rpc.Service):
         self._news = threading.Event()
         self._stopping = threading.Event()
         self._is_new = True
+        self._syncs = schedule.Schedule(_SYNC_INTERVAL)
+        rpc.reconnect_promptly()
         super().__init__(
             conf.host, self.kind.agent_topic, _Endpoint(self._news)
         )
@@ -154,9 +156,14 @@ class ServiceAgent(n_rpc.Service):
         return float(self.conf.AGENT.report_interval)
 
     def _sync(self) -> float:
-        self._news.wait(_SYNC_INTERVAL)
+        self._news.wait(self._syncs.due_in)
         self._news.clear()
-        started_at = time.monotonic()
+        with self._syncs.run():
+            self._exchange_reports()
+        # With a rest, a burst of news makes few calls.
+        return self._syncs.rest_left
+
+    def _exchange_reports(self) -> None:
         report = {name: d.report() for name, d in self._devices.items()}
         assignments = self._server.call('sync', report=report) or {}
         for name, assignment in assignments.items():
@@ -168,5 +175,3 @@ class ServiceAgent(n_rpc.Service):
             if details := device.unsent_details():
                 self._server.call('observe', seen=details)
                 device.mark_sent(details)
-        # Rest as long as it took, so that a burst of news makes few calls.
-        return time.monotonic() - started_at

@@ -38,7 +38,7 @@ class _Slot:
     finished_at: float = -math.inf
     due_at: float = 0.0
     retry: backoff.Backoff = dataclasses.field(
-        default_factory=lambda: backoff.Backoff(1, 30)
+        default_factory=lambda: backoff.Backoff(1)
     )
 
     @property

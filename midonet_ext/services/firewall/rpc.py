@@ -3,7 +3,6 @@
 
 from typing import Any
 
-from neutron.api.rpc.handlers import resources_rpc
 from neutron_lib import context as n_context
 
 from midonet_ext.common import rpc
@@ -11,7 +10,8 @@ from midonet_ext.common import service_protocol
 from midonet_ext.services.firewall import objects
 
 TOPIC = 'midonet-firewall'
-VERSION = '1.0'
+# 1.1 adds get_router_firewall.
+VERSION = '1.1'
 
 Outcome = service_protocol.Outcome
 # By router id, then by group id.
@@ -24,10 +24,11 @@ class ServerApi:
         self._client = rpc.ServerClient(peer, TOPIC, VERSION)
 
     def groups(self, context: n_context.Context, router_id: str) -> list[Any]:
-        with rpc.asking(self._client.peer):
-            firewall = resources_rpc.ResourcesPullRpcApi().pull(
-                context, objects.RouterFirewall.obj_name(), router_id
-            )
+        kind = objects.RouterFirewall
+        primitive = self._client.call(
+            'get_router_firewall', router_id=router_id, version=kind.VERSION
+        )
+        firewall = kind.clean_obj_from_primitive(primitive)
         return list(firewall.groups)
 
     def report(self, routers: Report) -> list[str]:

@@ -1,27 +1,67 @@
 # SPDX-License-Identifier: Apache-2.0
+import contextlib
+from unittest import mock
+
 import pytest
 
 from midonet_ext.common import backoff
+from midonet_ext.common import repeating
+from midonet_ext.common import runner
 from midonet_ext.common import schedule
+
+OUTAGE = 115
+
+
+def run(job, skip_time, duration):
+    with job.run():
+        skip_time(duration)
 
 
 @pytest.mark.parametrize(
     ('duration', 'hurried', 'rest'),
     [(10, False, 90), (80, False, 80), (10, True, 10)],
 )
-def test_a_job_rests_at_least_as_long_as_it_ran(
+def test_a_slow_job_rests_at_least_as_long_as_it_runs(
     skip_time, duration, hurried, rest
 ):
     polls = schedule.Schedule(100)
     assert polls.due
-    with polls.run():
-        skip_time(duration)
+    for _ in range(2):
+        run(polls, skip_time, duration)
     if hurried:
         polls.hurry()
     skip_time(rest - 5)
     assert not polls.due
     skip_time(10)
     assert polls.due
+
+
+def test_a_run_that_an_outage_held_up_earns_no_long_rest(skip_time):
+    polls = schedule.Schedule(2)
+    run(polls, skip_time, 0.1)
+    run(polls, skip_time, OUTAGE)
+    skip_time(backoff.LONGEST_PAUSE)
+    assert polls.due
+
+
+def test_failed_runs_are_repeated_soon_whatever_the_interval(skip_time):
+    polls = schedule.Schedule(3600)
+    for _ in range(3):
+        with contextlib.suppress(TimeoutError), polls.run():
+            skip_time(OUTAGE)
+            raise TimeoutError
+        assert 0 < polls.due_in <= backoff.LONGEST_PAUSE
+
+
+def test_a_step_that_failed_slowly_is_repeated_soon(skip_time):
+    def step():
+        skip_time(OUTAGE)
+        raise runner.ExpectedError('timed out')
+
+    until = mock.Mock(**{'wait.side_effect': [False, False, True]})
+    repeating.run('The test', 'work', step, until)
+    pauses = [call.args[0] for call in until.wait.call_args_list]
+    assert 0 < max(pauses) <= backoff.LONGEST_PAUSE
 
 
 def test_backoff_doubles_up_to_its_ceiling():

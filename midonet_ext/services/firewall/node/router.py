@@ -37,7 +37,7 @@ class RouterFirewall:
         self._applied: dict[str, compiler.Port] = {}
         self._generation: int | None = None
         self._locked_down: set[str] = set()
-        self._retry = backoff.Backoff(1, 10)
+        self._retry = backoff.Backoff(1)
 
     @property
     def needs_watching(self) -> bool:

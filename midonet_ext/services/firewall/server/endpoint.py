@@ -29,8 +29,21 @@ class Endpoint:
             status.finish_creations(session.connection(), routers)
         return outdated
 
+    @db_api.retry_if_session_inactive()
+    def get_router_firewall(
+        self,
+        context: n_context.Context,
+        host: str,
+        router_id: str,
+        version: str,
+    ) -> Any:
+        """Do as Neutron's ``pull``, whose client is slow after an outage."""
+        firewall = _pull(objects.RouterFirewall.obj_name(), router_id, context)
+        return firewall.obj_to_primitive(target_version=version)
+
 
 def provide_firewalls() -> None:
+    """Answer Neutron's ``pull``, which nodes of version 1.0 call."""
     registry.provide(_pull, objects.RouterFirewall.obj_name())
 
 

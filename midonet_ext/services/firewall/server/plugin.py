@@ -22,6 +22,7 @@ import sqlalchemy as sa
 
 from midonet_ext import extensions
 from midonet_ext.common import preload
+from midonet_ext.common import rpc
 from midonet_ext.conf import service_plugins
 from midonet_ext.db import engine as db_engine
 from midonet_ext.extensions import _fwaas_large_policies as limits_api
@@ -79,6 +80,7 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         # Past the stock constructor, which only looks for a service_provider.
         super(fwaas_plugin_v2.FirewallPluginV2, self).__init__()
         preload.policy_in_each_worker()
+        rpc.reconnect_promptly()
         for package in fwaas_extensions, extensions:
             neutron_extensions.append_api_extensions_path(package.__path__)
         self.driver_name = 'midonet'
