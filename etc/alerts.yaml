@@ -7,6 +7,19 @@ groups:
         for: 5m
         annotations:
           summary: The exporter is down, or cannot read the database.
+      - alert: MidonetJobStopped
+        expr: midonet_job_up == 0
+        for: 1m
+        annotations:
+          summary: >-
+            The {{ $labels.worker }} worker's job "{{ $labels.name }}" finishes
+            no passes.
+      # Leave this one out if the firewall is the only plugin in use.
+      - alert: MidonetNoJobs
+        expr: absent(midonet_job_up) and on() midonet_database_up == 1
+        for: 5m
+        annotations:
+          summary: No worker has run. Start neutron-periodic-workers.
       - alert: MidonetMirrorStale
         expr: midonet_mirror_age_seconds > 120
         annotations:

@@ -32,6 +32,8 @@ def print_facts(facts: Mapping[str, Any], style: str) -> None:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return '\n'.join(f'{k}: {_cell(v)}' for k, v in value.items())
     if isinstance(value, list):
         return '\n'.join(map(str, value))
     return '' if value is None else str(value)

@@ -2,6 +2,7 @@
 """Database access outside API requests."""
 
 from collections.abc import Iterable, Iterator
+import functools
 from typing import Any, TypeVar
 
 from neutron_lib.db import api as db_api
@@ -17,18 +18,25 @@ ERRORS = (db_exc.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError)
 IDLE_TIMEOUT = 10
 _NETWORK_TIMEOUT = 60
 _BATCH_SIZE = 500
+# Galera's bits for reads, for updates and deletes, and for inserts.
+_WAIT_FOR_ALL_STATEMENTS = 7
 
 _Item = TypeVar('_Item')
 
 
-def create() -> sa.Engine:
-    """Return an engine of the caller's own, set up by ``[database]``."""
+def create(timeout: int = _NETWORK_TIMEOUT) -> sa.Engine:
+    """Return an engine of the caller's own, set up by ``[database]``.
+
+    It waits for each answer of a MySQL server for ``timeout`` seconds.
+    """
     manager = db_api.get_context_manager().make_new_manager()
     # Callers retry, or report, by themselves.
     manager.configure(max_retries=0)
     engine: sa.Engine = manager.writer.get_engine()
     if engine.dialect.name == 'mysql':
-        sa.event.listen(engine, 'do_connect', _limit_network_waits)
+        limit_waits = functools.partial(_limit_network_waits, timeout)
+        sa.event.listen(engine, 'do_connect', limit_waits)
+        sa.event.listen(engine, 'connect', _forbid_stale_reads)
         sa.event.listen(engine, 'connect', _limit_idle_time)
         engine.dispose()
     return engine
@@ -46,10 +54,23 @@ def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
 
 
 def _limit_network_waits(
-    dialect: object, record: object, args: object, params: dict[str, Any]
+    timeout: int,
+    dialect: object,
+    record: object,
+    args: object,
+    params: dict[str, Any],
 ) -> None:
-    for name in 'read_timeout', 'write_timeout':
-        params.setdefault(name, _NETWORK_TIMEOUT)
+    for name in 'connect_timeout', 'read_timeout', 'write_timeout':
+        params.setdefault(name, timeout)
+
+
+def _forbid_stale_reads(connection: Any, record: object) -> None:
+    """Make a Galera node that lags catch up before each transaction."""
+    cursor = connection.cursor()
+    cursor.execute("SHOW SESSION VARIABLES LIKE 'wsrep_sync_wait'")
+    for _, value in cursor.fetchall():
+        wanted = int(value) | _WAIT_FOR_ALL_STATEMENTS
+        cursor.execute(f'SET SESSION wsrep_sync_wait = {wanted}')
 
 
 def _limit_idle_time(connection: Any, record: object) -> None:

@@ -4,6 +4,8 @@
 from collections.abc import Iterator
 import contextlib
 import datetime
+import threading
+import time
 from typing import Self
 
 from oslo_db import exception as db_exc
@@ -14,10 +16,15 @@ import sqlalchemy as sa
 from midonet_ext.db import models
 
 DURATION = datetime.timedelta(seconds=15)
+# Seconds that one transaction may keep the lease's others waiting. With a
+# hung connection, the renewal still comes in time.
+_LONGEST_TURN = 8.0
+
+_IS_OFFERED = models.Lease.offered_token == models.Lease.token
 
 
 class LeaseLost(Exception):
-    pass
+    """The database does not show the lease as ours."""
 
 
 def current_holder(connection: sa.Connection, name: str) -> str | None:
@@ -29,8 +36,13 @@ def current_holder(connection: sa.Connection, name: str) -> str | None:
     )
 
 
+def is_offered(connection: sa.Connection, name: str) -> bool:
+    query = sa.select(_IS_OFFERED).where(models.Lease.name == name)
+    return bool(connection.scalar(query))
+
+
 class Lease:
-    """One term of office. Once lost, it stays lost.
+    """The right to write as a worker, until another server takes it.
 
     Expiry relies on the servers' clocks, as Neutron's heartbeats do.
     Fencing does not.
@@ -42,22 +54,29 @@ class Lease:
         self._is_ours = sa.and_(
             models.Lease.name == name, models.Lease.token == self._token
         )
+        self._turns = _Turns()
 
     @classmethod
-    def acquire(cls, engine: sa.Engine, name: str, holder: str) -> Self | None:
+    def acquire(
+        cls,
+        engine: sa.Engine,
+        name: str,
+        holder: str,
+        accept_offer: bool = False,
+    ) -> Self | None:
         """Return a new lease, or None if another holds it."""
         now = timeutils.utcnow()
+        is_it = models.Lease.name == name
+        is_free = models.Lease.expires_at <= now
+        if accept_offer:
+            is_free |= _IS_OFFERED
         with engine.connect() as connection:
-            expires_at = connection.scalar(
-                sa.select(models.Lease.expires_at).filter_by(name=name)
-            )
+            found = connection.execute(sa.select(is_free).where(is_it)).first()
         claim: sa.Insert | sa.Update
-        if expires_at is None:
+        if found is None:
             claim = sa.insert(models.Lease).values(name=name)
-        elif expires_at <= now:
-            claim = sa.update(models.Lease).where(
-                models.Lease.name == name, models.Lease.expires_at <= now
-            )
+        elif found[0]:
+            claim = sa.update(models.Lease).where(is_it, is_free)
         else:
             return None
         lease = cls(engine, name)
@@ -80,22 +99,27 @@ class Lease:
     @contextlib.contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """Open a transaction that commits before any successor starts."""
-        with self._engine.begin() as connection:
+        with self._turns.take(), self._engine.begin() as connection:
             self._extend(connection)
             yield connection
 
     def renew(self) -> None:
-        """Raise LeaseLost, or rule out a successor for DURATION."""
-        with self._engine.begin() as connection:
-            self._extend(connection)
+        """Raise LeaseLost, or rule out an expiry for DURATION."""
+        with self.write():
+            pass
+
+    def offer(self, is_open: bool) -> None:
+        """Let another server take the lease early, or withdraw that."""
+        self._update(offered_token=self._token if is_open else None)
 
     def release(self) -> None:
-        with contextlib.suppress(LeaseLost), self.write() as connection:
-            connection.execute(
-                sa.update(models.Lease)
-                .where(self._is_ours)
-                .values(token='', expires_at=timeutils.utcnow() - DURATION)
-            )
+        with contextlib.suppress(LeaseLost):
+            self._update(token='', expires_at=timeutils.utcnow() - DURATION)
+
+    def _update(self, **values: object) -> None:
+        with self.write() as connection:
+            update = sa.update(models.Lease).where(self._is_ours)
+            connection.execute(update.values(values))
 
     def _extend(self, connection: sa.Connection) -> None:
         renewal = (
@@ -108,3 +132,30 @@ class Lease:
         )
         if not connection.execute(renewal).rowcount:
             raise LeaseLost
+
+
+class _Turns:
+    """Lets one lease's transactions run one after the other.
+
+    They all update its row. One database server queues them, but Galera
+    aborts all but the first to commit, so a long one might never get through.
+    Safety does not depend on this, and so a turn can run out.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._ends_at = 0.0
+
+    @contextlib.contextmanager
+    def take(self) -> Iterator[None]:
+        with self._changed:
+            while (left := self._ends_at - time.monotonic()) > 0:
+                self._changed.wait(left)
+            ours = self._ends_at = time.monotonic() + _LONGEST_TURN
+        try:
+            yield
+        finally:
+            with self._changed:
+                if self._ends_at == ours:
+                    self._ends_at = 0.0
+                    self._changed.notify_all()

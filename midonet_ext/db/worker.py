@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """A worker that every server runs, of which a lease picks the active one."""
 
-from collections.abc import Callable
 import functools
 import os
 import threading
@@ -16,35 +15,48 @@ from midonet_ext.common import repeating
 from midonet_ext.common import runner
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
+from midonet_ext.db import handover
+from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import lease as db_lease
+from midonet_ext.db import passes
 
 LOG = logging.getLogger(__name__)
 
 _LEASE_CHECK_INTERVAL = 2.0
+# A connection that an outage has cut in silence is given up in time for the
+# work to resume within 10 seconds.
+_DATABASE_TIMEOUT = 8
 
-Step = repeating.Step
-# Takes a term's lease and the event of its end. Returns the work of that
-# term, by a name for the log.
-Duties = Callable[[db_lease.Lease, threading.Event], dict[str, Step]]
+# The names of the workers that this server's plugins have made.
+_configured: set[str] = set()
 
 
 class LeasedWorker(worker.NeutronBaseWorker):
-    """It runs under neutron-periodic-workers.
+    """Runs jobs on the one server that holds a lease.
 
-    While it holds the lease it runs each duty in a thread, so a hung call
-    delays neither the other duties nor the lease's renewal.
+    Each job has a thread, so a hung call delays neither the other jobs nor
+    the lease's renewal. With a ``probe`` of the backend that the jobs need,
+    the lease passes to another server when only that one can reach it.
     """
 
     def __init__(
-        self, name: str, *duties: Duties, own_process: bool = False
+        self,
+        name: str,
+        *jobs: db_jobs.Job,
+        own_process: bool = False,
+        probe: handover.Probe | None = None,
     ) -> None:
         super().__init__(int(own_process), desc=f'midonet {name} worker')
-        self.duties = list(duties)
+        _configured.add(name)
+        self.jobs = list(jobs)
         self._name = name
         self._title = f'The MidoNet {name} worker'
+        self._probe = probe
+        self._candidacy = handover.Candidacy(probe) if probe else None
         self._engine: sa.Engine | None = None
-        self._lease: db_lease.Lease | None = None
-        self._term_ended = threading.Event()
+        self._term: db_jobs.Term | None = None
+        # The steps of this term that have no thread yet, by name.
+        self._unstarted: dict[str, repeating.Step] = {}
         self._stopping = threading.Event()
         self._stopped = threading.Event()
 
@@ -64,48 +76,100 @@ class LeasedWorker(worker.NeutronBaseWorker):
         """No option of ours changes without a restart."""
 
     def _run(self) -> None:
-        step = functools.partial(_guarded, self._keep_lease)
+        step = functools.partial(_explain_errors, self._keep_lease)
         repeating.run(self._title, 'keep its lease', step, self._stopping)
-        self._term_ended.set()
         try:
-            if self._lease:
-                self._lease.release()
+            if self._term:
+                self._term.ended.set()
+                self._term.lease.release()
         except db_engine.ERRORS as error:
             LOG.info('Leaving the lease to expire: %s', error)
         finally:
             self._stopped.set()
 
     def _keep_lease(self) -> float:
-        if self._lease is None:
-            self._stand_for_election()
-            return _LEASE_CHECK_INTERVAL
-        try:
-            self._lease.renew()
-        except db_lease.LeaseLost:
-            LOG.warning('Another MidoNet %s worker has taken over', self._name)
-            self._term_ended.set()
-            self._lease = None
+        if self._term:
+            self._renew(self._term)
+        elif lease := self._stand_for_election():
+            LOG.info(
+                'This MidoNet %s worker is now the active one', self._name
+            )
+            term = db_jobs.Term(lease, self.jobs)
+            self._term, self._unstarted = term, self._steps(term)
+        if self._term:
+            self._start_threads(self._term)
         return _LEASE_CHECK_INTERVAL
 
-    def _stand_for_election(self) -> None:
-        self._engine = self._engine or db_engine.create()
+    def _renew(self, term: db_jobs.Term) -> None:
+        try:
+            term.lease.renew()
+        except db_lease.LeaseLost:
+            LOG.warning('Another MidoNet %s worker has taken over', self._name)
+            term.ended.set()
+            self._term = None
+
+    def _stand_for_election(self) -> db_lease.Lease | None:
+        self._engine = self._engine or db_engine.create(_DATABASE_TIMEOUT)
+        accept_offer = False
+        if self._candidacy:
+            with self._engine.connect() as connection:
+                is_offered = db_lease.is_offered(connection, self._name)
+            accept_offer = self._candidacy.should_accept(is_offered)
         holder = f'{text.one_line(cfg.CONF.host, 240)}:{os.getpid()}'
-        lease = db_lease.Lease.acquire(self._engine, self._name, holder)
-        if lease is None:
-            return
-        LOG.info('This MidoNet %s worker is now the active one', self._name)
-        self._lease, self._term_ended = lease, threading.Event()
-        for duties in self.duties:
-            for job, step in duties(lease, self._term_ended).items():
-                guarded = functools.partial(_guarded, step)
-                repeating.start(self._title, job, guarded, self._term_ended)
+        return db_lease.Lease.acquire(
+            self._engine, self._name, holder, accept_offer
+        )
+
+    def _steps(self, term: db_jobs.Term) -> dict[str, repeating.Step]:
+        steps = {job.name: _RunningJob(job, term).step for job in self.jobs}
+        recorder = passes.Recorder(self._name, self.jobs, term, _configured)
+        own = {'record its passes': recorder.step}
+        if self._probe:
+            offer = handover.Offer(self._title, self._probe, term)
+            own['offer its lease'] = offer.step
+        return steps | {
+            name: functools.partial(_explain_errors, step)
+            for name, step in own.items()
+        }
+
+    def _start_threads(self, term: db_jobs.Term) -> None:
+        """If a thread cannot be started, the next check tries again."""
+        for name, step in list(self._unstarted.items()):
+            repeating.start(self._title, name, step, term.ended)
+            del self._unstarted[name]
 
 
-def _guarded(step: Step) -> float:
+class _RunningJob:
+    """Creates a job for one term, takes its steps, and notes how they go."""
+
+    def __init__(self, job: db_jobs.Job, term: db_jobs.Term) -> None:
+        self._job = job
+        self._term = term
+        self._progress = term.progress[job.name]
+        self._step: repeating.Step | None = None
+
+    def step(self) -> float:
+        try:
+            delay = _explain_errors(self._create_and_step)
+        except Exception as error:
+            self._progress.fail_pass(runner.explain(error))
+            raise
+        if not self._job.reports_passes:
+            self._progress.finish_pass()
+        return delay
+
+    def _create_and_step(self) -> float:
+        self._step = self._step or self._job.create(self._term)
+        return self._step()
+
+
+def _explain_errors(step: repeating.Step) -> float:
+    """Take a step. A failure of the database needs no traceback."""
     try:
         return step()
     except db_lease.LeaseLost:
-        # The term is about to be ended.
-        return threading.TIMEOUT_MAX
+        # Only the renewal ends a term. Until then a job tries again, which
+        # is safe because each of its writes checks the lease.
+        raise runner.ExpectedError('its lease was not confirmed') from None
     except db_engine.ERRORS as error:
         raise runner.ExpectedError(db_engine.explain(error)) from None

@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``agent`` API over Neutron's agents and MidoNet's hosts."""
 
-import dataclasses
-import functools
-import threading
 from typing import Any
 
 from neutron_lib import context as n_context
@@ -15,43 +12,12 @@ import sqlalchemy as sa
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import model
-from midonet_ext.cluster import rest
-from midonet_ext.common import events
 from midonet_ext.common import text
-from midonet_ext.conf import settings as conf_settings
-from midonet_ext.db import lease as db_lease
 from midonet_ext.db import models
 from midonet_ext.db import paging
-from midonet_ext.db import worker
-from midonet_ext.inventory import mirror as host_mirror
-from midonet_ext.inventory import poller as host_poller
+from midonet_ext.inventory import jobs
 from midonet_ext.inventory import view
-from midonet_ext.inventory import watcher
 from midonet_ext.sync import mixin
-
-
-def duties(
-    settings: conf_settings.Settings,
-    lease: db_lease.Lease,
-    ended: threading.Event,
-) -> dict[str, worker.Step]:
-    mirror = host_mirror.HostMirror(lease, events.Emitter())
-    poller = host_poller.HostPoller(
-        rest.RestClient(settings.endpoint), mirror, settings.poll_interval
-    )
-    steps: dict[str, worker.Step] = {'mirror hosts': poller.step}
-    if settings.cluster_ip:
-        hasty = dataclasses.replace(
-            settings.endpoint, timeout=watcher.READ_BUDGET
-        )
-        steps['watch hosts'] = watcher.HostWatcher(
-            (settings.cluster_ip, settings.cluster_port),
-            rest.RestClient(hasty),
-            mirror,
-            poller.hurry,
-            ended,
-        ).step
-    return steps
 
 
 class MidonetAgentMixin(mixin.SyncMixin):
@@ -59,9 +25,7 @@ class MidonetAgentMixin(mixin.SyncMixin):
 
     def __init__(self) -> None:
         super().__init__()
-        self._sync_worker.duties.append(
-            functools.partial(duties, self.midonet_settings)
-        )
+        self._sync_worker.jobs += jobs.jobs(self.midonet_settings)
 
     @property
     def _stock(self) -> Any:

@@ -6,6 +6,7 @@ import time
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import alarm
+from midonet_ext.common import progress as job_progress
 from midonet_ext.common import schedule
 from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.remote import errors
@@ -16,14 +17,18 @@ _FRESHNESS_MARGIN = 3
 
 
 class HostPoller:
+    """Lists the hosts at an interval, and stores them in the mirror."""
+
     def __init__(
         self,
         cluster: rest.RestClient,
         mirror: host_mirror.HostMirror,
         interval: float,
+        progress: job_progress.Progress | None = None,
     ) -> None:
         self._cluster = cluster
         self._mirror = mirror
+        self._progress = progress or job_progress.Progress()
         self._schedule = schedule.Schedule(interval)
         self._outage = alarm.Alarm(
             'Cannot list the MidoNet hosts; showing them as last seen',
@@ -49,6 +54,8 @@ class HostPoller:
             listing = self._cluster.hosts()
         except errors.RemoteError as error:
             self._outage.trip(error)
+            self._schedule.fail()
+            self._progress.fail_pass(error)
             self._mirror.mark_stale(str(error))
             return
         self._outage.clear()
@@ -56,6 +63,7 @@ class HostPoller:
         # Storing a listing can take as long as reading it.
         period = self._schedule.period(2 * (time.monotonic() - read_at))
         self._mirror.replace(listing, read_at, 2 * period + _FRESHNESS_MARGIN)
+        self._progress.finish_pass()
 
 
 def _first_defect(listing: model.HostListing) -> str | None:

@@ -10,6 +10,7 @@ from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
 from midonet_ext.common import alarm
 from midonet_ext.common import backoff
+from midonet_ext.common import progress as job_progress
 from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.remote import errors
 
@@ -23,6 +24,8 @@ _TICK = 0.2
 
 
 class HostWatcher:
+    """Subscribes to the hosts, and stores each change in the mirror."""
+
     def __init__(
         self,
         address: tuple[str, int],
@@ -30,13 +33,15 @@ class HostWatcher:
         mirror: host_mirror.HostMirror,
         request_poll: Callable[[], None],
         ended: threading.Event,
+        progress: job_progress.Progress | None = None,
     ) -> None:
         self._address = address
         self._cluster = cluster
         self._mirror = mirror
         self._request_poll = request_poll
         self._ended = ended
-        self._backoff = backoff.Backoff(first=0.25, ceiling=8)
+        self._progress = progress or job_progress.Progress()
+        self._backoff = backoff.Backoff(first=0.25, ceiling=4)
         self._look_again_at: float | None = None
         self._outage = alarm.Alarm(
             'Cannot follow the MidoNet topology RPC; relying on polls',
@@ -50,6 +55,7 @@ class HostWatcher:
                 self._follow(client)
         except errors.RemoteError as error:
             self._outage.trip(error)
+            self._progress.fail_pass(error)
         return self._backoff.postpone()
 
     def _follow(self, client: topology.TopologyClient) -> None:
@@ -78,6 +84,7 @@ class HostWatcher:
             if now >= trusted_at:
                 self._outage.clear()
                 self._backoff.reset()
+                self._progress.finish_pass()
 
     def _apply(self, news: topology.HostChanges) -> None:
         if len(news) > _MOST_SINGLE_READS:

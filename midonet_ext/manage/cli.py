@@ -23,6 +23,7 @@ from midonet_ext.conf import sections
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
+from midonet_ext.db import passes
 from midonet_ext.manage import health
 from midonet_ext.membership import adoption
 from midonet_ext.membership import audit
@@ -122,7 +123,20 @@ def blocking_task(tools: Tools, args: Any) -> bool:
     return bool(found)
 
 
-def serve_metrics(engine: sa.Engine, args: Any) -> None:
+def show_jobs(engine: sa.Engine, args: Any) -> bool:
+    """Show when each job of each worker last finished a pass."""
+    with engine.begin() as connection:
+        if args.forget and not passes.forget(connection, args.forget):
+            raise UsageError(f'no job belongs to a worker {args.forget!r}')
+        jobs = passes.read(connection)
+    rows = [health.describe_job(job) for job in jobs]
+    output.print_rows(rows, args.format, 'No worker has recorded a job.')
+    if not jobs:
+        return not args.forget
+    return any(job.has_stopped for job in jobs)
+
+
+def serve_metrics(engine: sa.Engine, args: Any) -> bool:
     """Serve Prometheus metrics, until stopped."""
     logging.basicConfig(format='%(asctime)s %(levelname)s %(message)s')
     metrics = prometheus_client.CollectorRegistry()
@@ -136,6 +150,7 @@ def serve_metrics(engine: sa.Engine, args: Any) -> None:
         raise UsageError(f'cannot listen on {place}: {error}') from None
     with contextlib.suppress(KeyboardInterrupt):
         thread.join()
+    return False
 
 
 def _describe(task: journal.Task) -> dict[str, Any]:
@@ -149,9 +164,7 @@ def _describe(task: journal.Task) -> dict[str, Any]:
 
 
 def _add_commands(commands: Any) -> None:
-    def add(
-        name: str, run: Callable[[Tools, Any], bool]
-    ) -> argparse.ArgumentParser:
+    def add(name: str, run: Callable[..., bool]) -> argparse.ArgumentParser:
         parser: argparse.ArgumentParser = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__
         )
@@ -162,6 +175,11 @@ def _add_commands(commands: Any) -> None:
         return parser
 
     add('status', status)
+    add('jobs', show_jobs).add_argument(
+        '--forget',
+        metavar='WORKER',
+        help='Drop the jobs of a worker that no server runs any more.',
+    )
     add('audit', run_audit)
     for parser in (
         add('adopt', adopt),
@@ -204,9 +222,9 @@ def _open_database() -> sa.Engine:
     except (sa.exc.ArgumentError, ImportError, ValueError):
         # The message would quote the URL, and its password.
         raise UsageError('[database] connection: not a usable URL') from None
-    if not sa.inspect(engine).has_table(models.JournalState.__tablename__):
+    if not sa.inspect(engine).has_table(models.Job.__tablename__):
         raise UsageError(
-            'the database has no MidoNet tables; run '
+            'the database lacks MidoNet tables; run '
             '"neutron-db-manage upgrade heads"'
         )
     return engine
@@ -222,11 +240,10 @@ def _run() -> bool:
         prog='midonet-ext-manage',
         default_config_files=_default_config_files(),
     )
-    if conf.command.run is serve_metrics:
-        # It needs no [midonet], as the core plugin may be plain ML2.
+    if conf.command.run in (show_jobs, serve_metrics):
+        # They need no [midonet], as the core plugin may be plain ML2.
         agents_db.register_db_agents_opts(conf)
-        serve_metrics(_open_database(), conf.command)
-        return False
+        return bool(conf.command.run(_open_database(), conf.command))
     settings = conf_settings.load(conf)
     with rest.RestClient(settings.endpoint) as cluster:
         tools = Tools(settings, _open_database(), cluster)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The state of the sync worker's work, for an operator."""
+"""The state of the workers and of their work, for an operator."""
 
 from collections.abc import Callable
 import datetime
@@ -14,6 +14,7 @@ from midonet_ext.cluster import topology
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease
 from midonet_ext.db import models
+from midonet_ext.db import passes
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
 from midonet_ext.remote import errors
@@ -35,6 +36,8 @@ def check(
         tasks = journal.backlog(
             connection, journal.position(connection).cursor
         )
+        jobs = {f'{j.worker}/{j.name}': j for j in passes.read(connection)}
+    stopped_jobs = [name for name, job in jobs.items() if job.has_stopped]
     now = timeutils.utcnow()
     stale = not mirror.fresh_until or mirror.fresh_until < now
     overdue = queue.is_overdue(tasks)
@@ -55,6 +58,7 @@ def check(
         'the mirror is stale': stale,
         'tasks are overdue': overdue,
         'memberships are in ERROR': constants.ERROR in members,
+        'jobs have stopped': bool(stopped_jobs),
     }
     return {
         'rest_api': rest_state,
@@ -72,8 +76,25 @@ def check(
         'task_backlog': len(tasks),
         'oldest_task_age': _age(tasks[0].created_at if tasks else None, now),
         'blocking_task': blocker and str(blocker),
+        'last_passes': {n: _time(job.last_pass_at) for n, job in jobs.items()},
+        'stopped_jobs': stopped_jobs,
         'problems': [text for text, present in problems.items() if present],
     }
+
+
+def describe_job(job: passes.JobState) -> dict[str, Any]:
+    return {
+        'worker': job.worker,
+        'name': job.name,
+        'last_pass_at': _time(job.last_pass_at),
+        'last_pass_age': _age(job.last_pass_at, timeutils.utcnow()),
+        'stopped': job.has_stopped,
+        'error': job.error,
+    }
+
+
+def _time(moment: datetime.datetime | None) -> str | None:
+    return f'{moment:%Y-%m-%dT%H:%M:%SZ}' if moment else None
 
 
 def _count(connection: sa.Connection, column: Any) -> dict[Any, int]:

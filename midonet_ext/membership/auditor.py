@@ -2,13 +2,13 @@
 """Keep the audit's findings in the database, for the API and the metrics."""
 
 from collections.abc import Mapping, Sequence
-import contextlib
 import hashlib
 
 import sqlalchemy as sa
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
+from midonet_ext.common import progress as job_progress
 from midonet_ext.common import schedule
 from midonet_ext.common import text
 from midonet_ext.conf import settings as conf_settings
@@ -36,29 +36,41 @@ def stored(
     return [audit.Finding(*row) for row in rows]
 
 
+def interval(settings: conf_settings.Settings) -> float:
+    return _POLLS_BETWEEN_AUDITS * settings.poll_interval
+
+
 class Auditor:
     """It takes the hosts from the mirror, and so costs the cluster little."""
 
     def __init__(
-        self, lease: db_lease.Lease, settings: conf_settings.Settings
+        self,
+        lease: db_lease.Lease,
+        settings: conf_settings.Settings,
+        progress: job_progress.Progress | None = None,
     ) -> None:
+        self._progress = progress or job_progress.Progress()
         self._lease = lease
         self._cluster = rest.RestClient(settings.endpoint)
         self._protocol = settings.tunnel_protocol
-        self._audits = schedule.Schedule(
-            _POLLS_BETWEEN_AUDITS * settings.poll_interval
-        )
+        self._audits = schedule.Schedule(interval(settings))
 
     def step(self) -> float:
         if self._audits.due:
-            # The poller reports an outage, and the last findings stand.
-            with self._audits.run(), contextlib.suppress(errors.RemoteError):
-                listing = self._read_mirror()
-                survey = audit.Survey.of(
-                    self._lease.read, self._cluster, listing
-                )
-                self._store(audit.findings(survey, self._protocol))
+            try:
+                with self._audits.run():
+                    self._audit()
+            except errors.RemoteError as error:
+                # The poller logs an outage, and the last findings stand.
+                self._progress.fail_pass(error)
+            else:
+                self._progress.finish_pass()
         return _TICK
+
+    def _audit(self) -> None:
+        listing = self._read_mirror()
+        survey = audit.Survey.of(self._lease.read, self._cluster, listing)
+        self._store(audit.findings(survey, self._protocol))
 
     def _read_mirror(self) -> model.HostListing:
         host, listing = models.Host, model.HostListing()

@@ -17,6 +17,7 @@ from midonet_ext.cluster import rest
 from midonet_ext.common import alarm
 from midonet_ext.common import backoff
 from midonet_ext.common import events
+from midonet_ext.common import progress as job_progress
 from midonet_ext.common import schedule
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease as db_lease
@@ -31,8 +32,8 @@ LOG = logging.getLogger(__name__)
 
 _TICK = 0.25
 # The longest wait between two reads of the zone, and between two tries of
-# one change. Together they restore a lost member within 30 seconds.
-_LONGEST_WAIT = 10.0
+# one change. Together they resume delivery within 10 seconds of an outage.
+_LONGEST_WAIT = 4.0
 # Seconds of writing, after which statuses and newer changes get their turn.
 _WRITE_BUDGET = 2.0
 _PRUNE_INTERVAL = 600.0
@@ -67,7 +68,9 @@ class ZoneConverger:
         lease: db_lease.Lease,
         settings: conf_settings.Settings,
         emit: events.Emit = events.discard,
+        progress: job_progress.Progress | None = None,
     ) -> None:
+        self._progress = progress or job_progress.Progress()
         self._emit = emit
         self._cluster = cluster
         self._lease = lease
@@ -83,7 +86,7 @@ class ZoneConverger:
         self._pruning = schedule.Schedule(
             min(max(settings.task_retention, 1), _PRUNE_INTERVAL)
         )
-        self._retry = backoff.Backoff(0.5, _LONGEST_WAIT / 2)
+        self._retry = backoff.Backoff(0.5, _LONGEST_WAIT)
         self._position: journal.Position | None = None
         self._attempts: dict[zone_plan.Change, _Attempts] = {}
         self._outage = alarm.Alarm(
@@ -122,12 +125,14 @@ class ZoneConverger:
                 self._passes.hurry()
         except errors.RemoteError as error:
             self._outage.trip(error)
+            self._progress.fail_pass(error)
             self._retry.postpone()
             self._passes.hurry()
             with self._lease.write() as connection:
                 store.explain(connection, _waiting(error))
         else:
             self._outage.clear()
+            self._progress.finish_pass()
             self._retry.reset()
 
     def _run_pass(self, position: journal.Position) -> bool:

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``agent-membership`` API."""
 
-import functools
-import threading
 from typing import Any
 
 from neutron import policy
@@ -18,9 +16,8 @@ from midonet_ext._i18n import _
 from midonet_ext.cluster import rest
 from midonet_ext.common import events
 from midonet_ext.conf import settings as conf_settings
-from midonet_ext.db import lease as db_lease
+from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import paging
-from midonet_ext.db import worker
 from midonet_ext.extensions import _agent_membership as definition
 from midonet_ext.membership import admission
 from midonet_ext.membership import auditor
@@ -29,19 +26,30 @@ from midonet_ext.membership import store
 from midonet_ext.sync import mixin
 
 MAX_BULK_SIZE = 10_000
+_DELIVER = 'deliver memberships'
+_AUDIT = 'audit the cluster'
 
 
-def duties(
-    settings: conf_settings.Settings,
-    lease: db_lease.Lease,
-    ended: threading.Event,
-) -> dict[str, worker.Step]:
-    cluster = rest.RestClient(settings.endpoint)
-    zone = converger.ZoneConverger(cluster, lease, settings, events.Emitter())
-    return {
-        'deliver memberships': zone.step,
-        'audit the cluster': auditor.Auditor(lease, settings).step,
-    }
+def jobs(settings: conf_settings.Settings) -> list[db_jobs.Job]:
+    def deliver(term: db_jobs.Term) -> db_jobs.Step:
+        return converger.ZoneConverger(
+            rest.RestClient(settings.endpoint),
+            term.lease,
+            settings,
+            events.Emitter(),
+            term.progress[_DELIVER],
+        ).step
+
+    def audit(term: db_jobs.Term) -> db_jobs.Step:
+        return auditor.Auditor(
+            term.lease, settings, term.progress[_AUDIT]
+        ).step
+
+    between_audits = auditor.interval(settings)
+    return [
+        db_jobs.Job(_DELIVER, deliver, reports_passes=True),
+        db_jobs.Job(_AUDIT, audit, between_audits, reports_passes=True),
+    ]
 
 
 class AgentMembershipMixin(mixin.SyncMixin):
@@ -51,9 +59,7 @@ class AgentMembershipMixin(mixin.SyncMixin):
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         super().__init__()
         self._admissions = admission.Admissions(self.midonet_settings)
-        self._sync_worker.duties.append(
-            functools.partial(duties, self.midonet_settings)
-        )
+        self._sync_worker.jobs += jobs(self.midonet_settings)
 
     @property
     def supported_extension_aliases(self) -> list[str]:

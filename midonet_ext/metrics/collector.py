@@ -3,6 +3,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 import contextlib
+import datetime
 import json
 from typing import Any
 
@@ -15,6 +16,7 @@ from midonet_ext import constants
 from midonet_ext.common import alarm
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
+from midonet_ext.db import passes
 from midonet_ext.membership import audit
 from midonet_ext.membership import journal
 from midonet_ext.scheduler import counters
@@ -37,7 +39,7 @@ class Collector(registry.Collector):
         metrics: list[core.Metric] = []
         try:
             with self._engine.connect() as connection:
-                sources = _mirror, _memberships, _scheduler, _extensions
+                sources = _mirror, _memberships, _jobs, _scheduler, _extensions
                 metrics = [m for source in sources for m in source(connection)]
         except db_engine.ERRORS as error:
             self._outage.trip(db_engine.explain(error))
@@ -93,6 +95,24 @@ def _memberships(connection: sa.Connection) -> _Metrics:
     yield _gauge('task_backlog', 'Tasks that are not delivered.', len(tasks))
     drift = _count(connection, models.Finding.kind, *audit.KINDS)
     yield _family(gauge, 'drift', "The audit's findings.", 'kind', drift)
+
+
+def _jobs(connection: sa.Connection) -> _Metrics:
+    times, running = {}, {}
+    for job in passes.read(connection):
+        key, moment = (job.worker, job.name), job.last_pass_at
+        times[key] = (
+            moment.replace(tzinfo=datetime.UTC).timestamp() if moment else 0
+        )
+        running[key] = not job.has_stopped
+    # Prometheus keeps the label "job" for itself.
+    gauge, labels = core.GaugeMetricFamily, 'worker name'
+    what = 'When a job last finished a pass, or 0 if it never has.'
+    yield _family(
+        gauge, 'job_last_pass_timestamp_seconds', what, labels, times
+    )
+    what = 'Whether a job finishes its passes as often as it should.'
+    yield _family(gauge, 'job_up', what, labels, running)
 
 
 def _scheduler(connection: sa.Connection) -> _Metrics:

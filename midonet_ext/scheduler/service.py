@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import contextlib
 import dataclasses
 import functools
-import threading
 from typing import Any
 
 from neutron_lib import context as n_context
@@ -23,7 +22,7 @@ from midonet_ext.common import runner
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.conf import sections
 from midonet_ext.conf import service_agents as conf
-from midonet_ext.db import lease as db_lease
+from midonet_ext.db import jobs
 from midonet_ext.db import worker
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
@@ -95,7 +94,12 @@ class Service(abc.ABC):
                 conf.GROUP, 'scheduler_driver', str(error)
             ) from None
         self.placer = placement.Placer(entry.plugin())
-        self.worker = worker.LeasedWorker(self.kind.resource, self._duties)
+        self.worker = worker.LeasedWorker(self.kind.resource)
+        if self._options['failover']:
+            self.worker.jobs.append(
+                jobs.Job('fail over', self._create_failover)
+            )
+        rpc.reconnect_promptly()
         self._casts = runner.Runner(f'{self.kind.agent_type}s', deadline=0)
 
     @abc.abstractmethod
@@ -142,14 +146,11 @@ class Service(abc.ABC):
         with rpc.asking('the message bus'):
             n_rpc.get_client(target).cast(context, 'wake')
 
-    def _duties(
-        self, lease: db_lease.Lease, ended: threading.Event
-    ) -> dict[str, worker.Step]:
-        if not self._options['failover']:
-            return {}
+    def _create_failover(self, term: jobs.Term) -> jobs.Step:
         rate = self._options['failovers_per_minute']
-        job = failover.Failover(self.kind, self.placer, lease, self.wake, rate)
-        return {'fail over': job.step}
+        return failover.Failover(
+            self.kind, self.placer, term.lease, self.wake, rate
+        ).step
 
 
 class _Endpoint:

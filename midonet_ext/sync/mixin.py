@@ -1,14 +1,37 @@
 # SPDX-License-Identifier: Apache-2.0
 """What each of our mixins needs from the plugin that it is put on."""
 
+import dataclasses
 from typing import Any
 
 from oslo_config import cfg
 
 from midonet_ext import constants
+from midonet_ext.cluster import rest
 from midonet_ext.common import preload
+from midonet_ext.common import rpc
 from midonet_ext.conf import settings
+from midonet_ext.db import handover
 from midonet_ext.db import worker
+from midonet_ext.remote import errors
+from midonet_ext.remote import http
+
+
+class ClusterProbe:
+    """Returns why this server cannot use the cluster's REST API, or None."""
+
+    def __init__(self, endpoint: http.Endpoint) -> None:
+        timeout = min(endpoint.timeout, handover.PROBE_TIMEOUT)
+        self._cluster = rest.RestClient(
+            dataclasses.replace(endpoint, timeout=timeout)
+        )
+
+    def __call__(self) -> str | None:
+        try:
+            self._cluster.zones()
+        except errors.RemoteError as error:
+            return str(error)
+        return None
 
 
 class SyncMixin:
@@ -28,8 +51,11 @@ class SyncMixin:
         self.midonet_settings = settings.load(cfg.CONF)
         super().__init__()
         preload.policy_in_each_worker()
+        rpc.reconnect_promptly()
         self._sync_worker = worker.LeasedWorker(
-            constants.SYNC_LEASE, own_process=True
+            constants.SYNC_LEASE,
+            own_process=True,
+            probe=ClusterProbe(self.midonet_settings.endpoint),
         )
 
     def get_workers(self) -> list[Any]:

@@ -2,7 +2,6 @@
 """The ``agent_drain`` service plugin."""
 
 import functools
-import threading
 from typing import Any
 
 from neutron.api import extensions as neutron_extensions
@@ -22,7 +21,8 @@ from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
 from midonet_ext.common import preload
-from midonet_ext.db import lease as db_lease
+from midonet_ext.common import rpc
+from midonet_ext.db import jobs
 from midonet_ext.db import scheduler_models
 from midonet_ext.db import worker
 from midonet_ext.scheduler import liveness
@@ -49,8 +49,10 @@ class DrainPlugin(base.ServicePluginBase):
     def __init__(self) -> None:
         super().__init__()
         preload.policy_in_each_worker()
+        rpc.reconnect_promptly()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
-        self.add_worker(worker.LeasedWorker(progress.CAUSE, self._duties))
+        job = jobs.Job('drain agents', self._create_mover)
+        self.add_worker(worker.LeasedWorker(progress.CAUSE, job))
 
     def get_plugin_type(self) -> str:
         return PLUGIN_TYPE
@@ -150,11 +152,10 @@ class DrainPlugin(base.ServicePluginBase):
             % agent['agent_type']
         )
 
-    def _duties(
-        self, lease: db_lease.Lease, ended: threading.Event
-    ) -> dict[str, worker.Step]:
-        job = mover.Mover(progress.CAUSE, lease, self._workloads, self._orders)
-        return {'drain agents': job.step}
+    def _create_mover(self, term: jobs.Term) -> jobs.Step:
+        return mover.Mover(
+            progress.CAUSE, term.lease, self._workloads, self._orders
+        ).step
 
     def _orders(self, context: Context) -> dict[str, mover.Order]:
         agent = liveness.Agent

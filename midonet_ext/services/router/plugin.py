@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``midonet_router`` service plugin."""
 
-import functools
 from typing import Any
 
 from neutron.extensions import l3
@@ -17,6 +16,7 @@ from neutron_lib.exceptions import agent as agent_exc
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import preload
+from midonet_ext.common import rpc
 from midonet_ext.common import text
 from midonet_ext.conf import service_plugins
 from midonet_ext.db import worker
@@ -48,8 +48,8 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
         )
         super().__init__()
         preload.policy_in_each_worker()
-        duties = functools.partial(rehoming.duties, self)
-        self.add_worker(worker.LeasedWorker('router', duties))
+        rpc.reconnect_promptly()
+        self.add_worker(worker.LeasedWorker('router', rehoming.job(self)))
 
     def get_l3_agent_candidates(
         self,

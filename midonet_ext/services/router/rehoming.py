@@ -2,7 +2,6 @@
 """Move routers off the agents that lack an extension which they need."""
 
 import collections
-import threading
 from typing import Any
 
 from neutron.db.models import l3agent
@@ -11,8 +10,7 @@ from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
 from midonet_ext.common import text
-from midonet_ext.db import lease as db_lease
-from midonet_ext.db import worker
+from midonet_ext.db import jobs
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import mover
 from midonet_ext.scheduler import workload
@@ -32,12 +30,12 @@ class _Misplaced(routers.Routers):
         return super().awaits(context, trip)
 
 
-def duties(
-    l3_plugin: Any, lease: db_lease.Lease, ended: threading.Event
-) -> dict[str, worker.Step]:
-    workloads = {constants.AGENT_TYPE_L3: _Misplaced(l3_plugin)}
-    job = mover.Mover('extension', lease, workloads, _orders)
-    return {'move routers to their extensions': job.step}
+def job(l3_plugin: Any) -> jobs.Job:
+    def create(term: jobs.Term) -> jobs.Step:
+        workloads = {constants.AGENT_TYPE_L3: _Misplaced(l3_plugin)}
+        return mover.Mover('extension', term.lease, workloads, _orders).step
+
+    return jobs.Job('move routers to their extensions', create)
 
 
 def _orders(context: workload.Context) -> dict[str, mover.Order]:

@@ -10,6 +10,16 @@ from midonet_ext.tests import support
 
 MANAGE = 'midonet-ext-manage'
 ADDRESSES = [f'192.0.2.{n}' for n in range(101, 110)]
+JOBS = {
+    'drain/drain agents',
+    'pool/delete orphaned ports',
+    'pool/fail over',
+    'router/move routers to their extensions',
+    'sync/audit the cluster',
+    'sync/deliver memberships',
+    'sync/mirror hosts',
+    'sync/watch hosts',
+}
 
 
 @pytest.fixture
@@ -45,6 +55,40 @@ def test_status(cloud):
     for problem in 'REST API is unr', 'RPC is unr', 'mirror is stale', '503':
         assert problem in table
     assert '503' in cloud.run(f'{MANAGE} audit', status=3).stderr
+
+
+@on_sqlite
+def test_every_job_shows_its_last_pass(cloud):
+    def all_have_passed():
+        jobs = cloud.run_json(f'{MANAGE} jobs')
+        assert all(job['last_pass_at'] for job in jobs), jobs
+        assert {f'{job["worker"]}/{job["name"]}' for job in jobs} == JOBS
+        return True
+
+    support.eventually(all_have_passed)
+    assert cloud.run_json(f'{MANAGE} status')['last_passes'].keys() == JOBS
+
+
+@on_sqlite
+def test_a_stopped_job_needs_attention_until_it_is_forgotten(cloud):
+    # While its lease is held, the other workers leave its jobs alone.
+    cloud.sql(
+        'INSERT INTO midonet_leases (name, holder, token, expires_at, '
+        "renewals) VALUES ('old', 'x', 'x', '2999-01-01 00:00:00', 0)"
+    )
+    cloud.sql(
+        'INSERT INTO midonet_jobs (worker, name, created_at, longest_silence) '
+        "VALUES ('old', 'hang', '2000-01-01 00:00:00', 80)"
+    )
+    try:
+        facts = cloud.run_json(f'{MANAGE} status', status=1)
+        assert facts['stopped_jobs'] == ['old/hang']
+        assert 'jobs have stopped' in facts['problems']
+        assert 'hang' in cloud.run(f'{MANAGE} jobs', status=1).stdout
+        assert 'hang' not in cloud.run(f'{MANAGE} jobs --forget old').stdout
+    finally:
+        cloud.sql("DELETE FROM midonet_leases WHERE name = 'old'")
+    assert 'old' in cloud.run(f'{MANAGE} jobs --forget old', status=2).stderr
 
 
 @on_sqlite

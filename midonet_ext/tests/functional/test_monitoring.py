@@ -3,6 +3,7 @@ import json
 import pathlib
 import re
 import subprocess
+import time
 
 from prometheus_client import parser
 import pytest
@@ -68,12 +69,15 @@ def test_metrics_and_findings(cloud, api, scrape):
         'midonet_firewall_apply_seconds_count n': 4,
         'midonet_firewall_apply_seconds_sum n': 0.5,
         failures: before + 1,
+        'midonet_job_up drain agents drain': 1,
     }
 
     def matches():
         text, values = scrape()
         assert {name: values.get(name) for name in expected} == expected
         assert values['midonet_mirror_age_seconds'] < 60
+        passed = 'midonet_job_last_pass_timestamp_seconds mirror hosts sync'
+        assert 0 <= time.time() - values.get(passed, 0) < 60
         return text
 
     text = support.eventually(matches)

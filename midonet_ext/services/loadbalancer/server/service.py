@@ -3,7 +3,6 @@
 
 from collections.abc import Collection
 import ipaddress
-import threading
 from typing import Any
 
 from neutron.db import models_v2
@@ -12,9 +11,8 @@ from neutron_lib import context as n_context
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+from midonet_ext.db import jobs
 from midonet_ext.db import lbaas_models as models
-from midonet_ext.db import lease as db_lease
-from midonet_ext.db import worker
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import service
 from midonet_ext.services.loadbalancer import kind
@@ -30,7 +28,11 @@ class PoolService(service.Service):
 
     def __init__(self) -> None:
         super().__init__()
-        self.worker.duties.append(_sweep)
+        self.worker.jobs.append(
+            jobs.Job(
+                'delete orphaned ports', lambda _: _sweep, _SWEEP_INTERVAL
+            )
+        )
 
     def describe(
         self, session: orm.Session, resource_ids: Collection[str]
@@ -56,14 +58,9 @@ class PoolService(service.Service):
         )
 
 
-def _sweep(
-    lease: db_lease.Lease, ended: threading.Event
-) -> dict[str, worker.Step]:
-    def step() -> float:
-        ports.delete_orphans(n_context.get_admin_context())
-        return _SWEEP_INTERVAL
-
-    return {'delete orphaned ports': step}
+def _sweep() -> float:
+    ports.delete_orphans(n_context.get_admin_context())
+    return _SWEEP_INTERVAL
 
 
 def _describe(session: orm.Session, pool: models.Pool) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 from concurrent import futures
+import threading
 
 from oslo_config import cfg
 from oslo_db import options as db_options
-from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
@@ -13,11 +13,12 @@ from midonet_ext.db import models
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    """Return a function that moves the wall clock forward."""
-    start, steps = timeutils.utcnow(), []
-    monkeypatch.setattr(timeutils, 'utcnow', lambda: sum(steps, start))
-    return steps.append
+def create_engine(mariadb_url):
+    # Not oslo's fixture, which would leave later tests no defaults.
+    cfg.CONF.register_opts(db_options.database_opts, 'database')
+    cfg.CONF.set_override('connection', mariadb_url, 'database')
+    yield db_engine.create
+    cfg.CONF.clear_override('connection', 'database')
 
 
 def acquire(engine, holder):
@@ -57,6 +58,56 @@ def test_a_released_lease_is_free_at_once(either_engine):
     assert acquire(either_engine, 'b')
 
 
+def test_a_lease_can_be_taken_early_only_while_on_offer(either_engine):
+    def accept(holder):
+        return db_lease.Lease.acquire(either_engine, 'sync', holder, True)
+
+    old = acquire(either_engine, 'a')
+    old.offer(True)
+    old.offer(False)
+    assert accept('b') is None
+    old.offer(True)
+    assert acquire(either_engine, 'b') is None
+    assert accept('b')
+    assert accept('c') is None
+    with pytest.raises(db_lease.LeaseLost):
+        old.renew()
+
+
+def test_a_leases_transactions_do_not_overlap(lease, engine):
+    """On two Galera nodes, one of them would be aborted."""
+    begun = threading.Event()
+    with futures.ThreadPoolExecutor() as pool:
+        with lease.write():
+            sa.event.listen(engine, 'begin', lambda _: begun.set())
+            renewal = pool.submit(lease.renew)
+            assert not begun.wait(0.2)
+        renewal.result()
+    assert begun.is_set()
+
+
+def test_a_hung_transaction_loses_its_turn(lease, skip_time):
+    with lease.write() as connection:
+        # The database has let go of it, and the caller has not noticed.
+        connection.connection.rollback()
+        skip_time(db_lease.DURATION.total_seconds() - 5)
+        with futures.ThreadPoolExecutor() as pool:
+            pool.submit(lease.renew).result(timeout=5)
+
+
+def test_sessions_ask_galera_for_current_data(create_engine):
+    with create_engine().connect() as connection:
+        assert connection.scalar(sa.text('SELECT @@wsrep_sync_wait')) == 7
+
+
+def test_a_silent_database_is_given_up(create_engine):
+    with (
+        create_engine(timeout=1).connect() as connection,
+        pytest.raises(db_engine.ERRORS, match='timed out'),
+    ):
+        connection.execute(sa.text('SELECT SLEEP(5)'))
+
+
 def test_one_of_many_rivals_wins(mariadb_engine, clock):
     with futures.ThreadPoolExecutor(8) as pool:
         for _ in range(5):
@@ -66,16 +117,10 @@ def test_one_of_many_rivals_wins(mariadb_engine, clock):
 
 
 def test_a_holder_frozen_in_a_transaction_is_replaced(
-    mariadb_engine, mariadb_url, clock, monkeypatch
+    mariadb_engine, create_engine, clock, monkeypatch
 ):
     monkeypatch.setattr(db_engine, 'IDLE_TIMEOUT', 1)
-    # Not oslo's fixture, which would leave later tests no defaults.
-    cfg.CONF.register_opts(db_options.database_opts, 'database')
-    cfg.CONF.set_override('connection', mariadb_url, 'database')
-    try:
-        frozen = acquire(db_engine.create(), 'a')
-    finally:
-        cfg.CONF.clear_override('connection', 'database')
+    frozen = acquire(create_engine(), 'a')
 
     def freeze_while_writing():
         with frozen.write() as connection:

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Store when each job last finished a pass, and tell which have stopped."""
+
+from collections.abc import Collection, Sequence
+import datetime
+from typing import NamedTuple
+
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext.common import backoff
+from midonet_ext.db import jobs as db_jobs
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import models
+
+_RECORD_INTERVAL = 10
+# A job has stopped once it has missed two passes and this many seconds more.
+# That covers an election, and the delay until a pass is recorded.
+_GRACE = 60
+
+
+class JobState(NamedTuple):
+    """What the database knows of one job."""
+
+    worker: str
+    name: str
+    last_pass_at: datetime.datetime | None
+    has_stopped: bool
+    error: str | None
+
+
+def read(connection: sa.Connection) -> list[JobState]:
+    now = timeutils.utcnow()
+    query = sa.select(models.Job).order_by(models.Job.worker, models.Job.name)
+    states = []
+    for row in connection.execute(query):
+        silence = (now - (row.last_pass_at or row.created_at)).total_seconds()
+        has_stopped = silence > row.longest_silence
+        states.append(
+            JobState(
+                row.worker, row.name, row.last_pass_at, has_stopped, row.error
+            )
+        )
+    return states
+
+
+def forget(connection: sa.Connection, worker: str) -> bool:
+    """Delete a worker's jobs, and return whether it had any."""
+    deletion = sa.delete(models.Job).filter_by(worker=worker)
+    return bool(connection.execute(deletion).rowcount)
+
+
+class Recorder:
+    """Copies a term's progress to the database, in one transaction.
+
+    It also deletes the jobs that the configuration has switched off.
+    """
+
+    def __init__(
+        self,
+        worker: str,
+        jobs: Sequence[db_jobs.Job],
+        term: db_jobs.Term,
+        configured_workers: Collection[str],
+    ) -> None:
+        self._worker = worker
+        self._jobs = jobs
+        self._term = term
+        self._configured_workers = configured_workers
+        # The first passes of a term are shown sooner.
+        self._pause = backoff.Backoff(1, _RECORD_INTERVAL)
+
+    def step(self) -> float:
+        with self._term.lease.write() as connection:
+            keys = sa.select(models.Job.worker, models.Job.name)
+            stored = {tuple(row) for row in connection.execute(keys)}
+            for job in self._jobs:
+                is_new = (self._worker, job.name) not in stored
+                self._store(connection, job, is_new)
+            for worker, name in stored:
+                if self._is_switched_off(connection, worker, name):
+                    connection.execute(
+                        sa.delete(models.Job).filter_by(
+                            worker=worker, name=name
+                        )
+                    )
+        return self._pause.postpone()
+
+    def _store(
+        self, connection: sa.Connection, job: db_jobs.Job, is_new: bool
+    ) -> None:
+        key = {'worker': self._worker, 'name': job.name}
+        progress = self._term.progress[job.name]
+        values: dict[str, object] = {
+            'longest_silence': round(2 * job.interval + _GRACE),
+            'error': progress.error,
+        }
+        # Until the first pass of this term, that of an earlier term stands.
+        if progress.finished_at:
+            values['last_pass_at'] = progress.finished_at
+        if is_new:
+            values.update(key, created_at=timeutils.utcnow())
+            connection.execute(sa.insert(models.Job).values(values))
+        else:
+            update = sa.update(models.Job).filter_by(**key)
+            connection.execute(update.values(values))
+
+    def _is_switched_off(
+        self, connection: sa.Connection, worker: str, name: str
+    ) -> bool:
+        if worker == self._worker:
+            return name not in self._term.progress
+        # Another server may still run a worker that this one does not.
+        return not (
+            worker in self._configured_workers
+            or db_lease.current_holder(connection, worker)
+        )

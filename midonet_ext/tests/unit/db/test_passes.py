@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: Apache-2.0
+import datetime
+
+import pytest
+
+from midonet_ext.db import jobs
+from midonet_ext.db import lease as db_lease
+from midonet_ext.db import passes
+
+MINUTE = datetime.timedelta(minutes=1)
+
+
+@pytest.fixture
+def elect(either_engine):
+    """Return a function that starts a term, and gives it and its recorder."""
+
+    def elect(worker, intervals, configured=('a', 'b')):
+        own = [
+            jobs.Job(name, None, every) for name, every in intervals.items()
+        ]
+        lease = db_lease.Lease.acquire(either_engine, worker, 'tester')
+        term = jobs.Term(lease, own)
+        recorder = passes.Recorder(worker, own, term, configured)
+        recorder.step()
+        return term, recorder
+
+    return elect
+
+
+@pytest.fixture
+def read(either_engine):
+    def read():
+        with either_engine.connect() as connection:
+            return {job.name: job for job in passes.read(connection)}
+
+    return read
+
+
+def test_a_job_without_passes_has_stopped(elect, read, clock):
+    intervals = {'works': 1, 'hangs': 1, 'never runs': 1, 'hourly': 3600}
+    term, recorder = elect('a', intervals)
+    term.progress['hangs'].finish_pass()
+    recorder.step()
+    assert not any(job.has_stopped for job in read().values())
+
+    clock(2 * MINUTE)
+    term.progress['works'].finish_pass()
+    recorder.step()
+    found = read()
+    stopped = {name for name, job in found.items() if job.has_stopped}
+    assert stopped == {'hangs', 'never runs'}
+    assert found['never runs'].last_pass_at is None
+    later = found['works'].last_pass_at - found['hangs'].last_pass_at
+    assert later == 2 * MINUTE
+
+
+def test_an_election_does_not_hide_a_stopped_job(elect, read, clock):
+    term, recorder = elect('a', {'job': 1})
+    term.progress['job'].finish_pass()
+    recorder.step()
+    before = read()['job']
+    clock(2 * MINUTE)
+    elect('a', {'job': 1})
+    assert read()['job'] == before._replace(has_stopped=True)
+
+
+def test_a_job_that_is_switched_off_is_dropped(elect, read, clock):
+    elect('a', {'kept': 1, 'dropped': 1})
+    clock(MINUTE)
+    elect('a', {'kept': 1})
+    assert read().keys() == {'kept'}
+
+
+def test_a_worker_is_dropped_once_no_server_runs_it(elect, read, clock):
+    elect('b', {'stopped': 1})
+    elect('c', {'removed': 1})
+    _, recorder = elect('a', {}, configured={'a', 'b'})
+    assert read().keys() == {'stopped', 'removed'}
+    clock(MINUTE)
+    recorder.step()
+    assert read().keys() == {'stopped'}
