@@ -64,6 +64,7 @@ def test_metrics_and_findings(cloud, api, scrape):
         'midonet_drift address_missing': 1,
         'midonet_drift not_admitted': 1,
         'midonet_drift member_dead': 0,
+        'midonet_drift not_delivered': 0,
         'midonet_extension_up L3 agent firewall n': 0,
         'midonet_extension_errors_total L3 agent firewall n': 3,
         'midonet_firewall_apply_seconds_count n': 4,
