@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """The options of an agent that runs extensions."""
 
+from collections.abc import Iterable, Sequence
+
 from oslo_config import cfg
 
+from midonet_ext.conf import sections
 from midonet_ext.conf import types
 
 _TIMEOUT = cfg.Opt(
@@ -45,6 +48,16 @@ SERVICE_OPTS = [
         'and statistics, and find what has crashed.',
     ),
 ]
+
+
+def warn_of_slips(
+    conf: cfg.ConfigOpts, opts: Iterable[cfg.Opt], **others: Sequence[str]
+) -> None:
+    """Warn of lines that miss these options, or ``others`` by section."""
+    homes = {opt.dest: ['DEFAULT'] for opt in opts}
+    # In [ml2] it is the server's option, whose files an agent may share.
+    homes['extension_drivers'] += ['agent', 'ml2']
+    sections.warn_of_slips(conf, {**homes, **others})
 
 
 def list_opts() -> list[tuple[None, list[cfg.Opt]]]:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Read a section's options at start-up, and name the one that is wrong."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 import difflib
 import glob
 import os
@@ -37,6 +37,30 @@ def read(
         if not values[name]:
             raise InvalidOption(group, name, 'a value is required')
     return values
+
+
+def warn_of_slips(
+    conf: cfg.ConfigOpts, homes: Mapping[str, Sequence[str]]
+) -> None:
+    """Warn of lines that are meant for an option, and do not set it.
+
+    This is for sections that hold others' options too. ``homes`` gives the
+    sections in which each option is read, the usual one first.
+    """
+    for path, section, name, values in _assignments(conf):
+        for meant in difflib.get_close_matches(name.lower(), homes, 1, 0.9):
+            if name != meant or section not in homes[meant]:
+                LOG.warning(
+                    'Ignoring [%s] %s in %s; did you mean [%s] %s?',
+                    *(section, name, path, homes[meant][0], meant),
+                )
+        for line in (line for v in values for line in v.splitlines()[1:]):
+            if (meant := line.partition('=')[0].strip().lower()) in homes:
+                LOG.warning(
+                    'Ignoring %s in %s: its line starts with a space, which '
+                    'makes it a part of the value of %s',
+                    *(meant, path, name),
+                )
 
 
 def check_url(group: str, name: str, url: str, form: str) -> None:
@@ -84,7 +108,9 @@ def _check_files(
     """Catch the slips that oslo.config would pass over in silence."""
     known = [opt.dest for opt in opts]
     lists = {o.dest for o in opts if isinstance(o.type, types.List)}
-    for path, name, values in _assignments(conf, group):
+    for path, section, name, values in _assignments(conf):
+        if section != group:
+            continue
         # In a list, a line with "=" is a slip too.
         slip = '=' if name in lists else ''
         if any('\n' in v and slip in v.partition('\n')[2] for v in values):
@@ -106,8 +132,9 @@ def _check_files(
 
 
 def _assignments(
-    conf: cfg.ConfigOpts, group: str
-) -> Iterator[tuple[str, str, list[str]]]:
+    conf: cfg.ConfigOpts,
+) -> Iterator[tuple[str, str, str, list[str]]]:
+    """Yield the path, section, name and values of each option in the files."""
     paths = list(getattr(conf, 'config_file', None) or ())
     for directory in getattr(conf, 'config_dirs', ()):
         paths += sorted(glob.glob(os.path.join(directory, '*.conf')))
@@ -117,6 +144,7 @@ def _assignments(
         sections: dict[str, dict[str, list[str]]] = {}
         cfg.ConfigParser(path, sections).parse()
         for section, options in sections.items():
-            if section.lower() == group:
-                for name, values in options.items():
-                    yield path, name, values
+            # oslo.config ignores the case of every section but this one.
+            group = section if section == 'DEFAULT' else section.lower()
+            for name, values in options.items():
+                yield path, group, name, values

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Tell the L3 agent's extensions what happens to its routers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from neutron.agent.l3 import l3_agent_extensions_manager as stock
@@ -12,6 +12,7 @@ from oslo_config import cfg
 
 from midonet_ext.agent import manager
 from midonet_ext.agent.l3 import extension
+from midonet_ext.common import plugins
 from midonet_ext.conf import agent as agent_conf
 from midonet_ext.conf import types
 
@@ -32,6 +33,13 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
         conf.register_opts(agent_conf.OPTS)
         stock.register_opts(conf)
         also = types.Names()(','.join(conf.agent.extensions))
+        agent_conf.warn_of_slips(conf, agent_conf.OPTS, extensions=['agent'])
+        _refuse_two_firewalls(
+            {
+                'extension_drivers': conf.extension_drivers,
+                '[agent] extensions': also,
+            }
+        )
         super().__init__(
             stock.L3_AGENT_EXT_MANAGER_NAMESPACE,
             l3_extension.L3AgentExtension,
@@ -102,6 +110,16 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
                 persistent=method != _DELETE,
             )
             hosted.runner.run(_lane(router_id), call)
+
+
+def _refuse_two_firewalls(options: Mapping[str, Collection[str]]) -> None:
+    """Ours removes the rules of neutron-fwaas's, which would restore them."""
+    listed_in = {n: option for option, names in options.items() for n in names}
+    if {'firewall', 'fwaas_v2'} <= listed_in.keys():
+        raise plugins.CannotLoad(
+            'firewall and fwaas_v2 cannot run together; remove fwaas_v2 from '
+            + listed_in['fwaas_v2']
+        )
 
 
 def _lane(router_id: str) -> str:
