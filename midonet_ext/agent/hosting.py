@@ -14,6 +14,7 @@ class HostedExtension:
         self.name = name
         self.plugin = plugin
         self.runner = runner.Runner(f'Extension {name}', deadline)
+        self._deadline = deadline
         self._instance: Any = None
         # Why it is not ready, or None once it is.
         self._obstacle: object = 'still starting'
@@ -45,9 +46,11 @@ class HostedExtension:
         return {**counted, 'errors': self.runner.errors}
 
     def stop(self) -> None:
-        self.runner.clear()
+        """Call its ``stop`` hook. No other call starts afterwards."""
+        self.runner.close()
         if self._obstacle is None and hasattr(self.plugin, 'stop'):
-            self.runner.run(_LIFE, self.call('stop', attempts=1))
+            last = runner.Runner(f'Extension {self.name}', self._deadline)
+            last.run(_LIFE, self.call('stop', attempts=1))
 
     def invoke(self, method: str, *args: Any) -> Any:
         """Call a method now. Only do so inside a call on its runner."""

@@ -18,6 +18,9 @@ from midonet_ext.common import plugins
 
 # An agent's whole ``configurations`` must fit in 4,095 characters.
 _ROOM_FOR_ERRORS = 1200
+# Seconds for which one extension's ``stop`` may hold up the next one's. The
+# process is killed when its time to shut down has passed.
+_HEAD_START = 1.0
 
 
 class AgentExtensionManager(plugins.StrictManager):
@@ -55,9 +58,19 @@ class AgentExtensionManager(plugins.StrictManager):
             self._subscribe()
 
     def stop(self) -> None:
+        """Stop the extensions, the last one first. Only one call counts."""
+        if self._stopping.is_set():
+            return
         self._stopping.set()
-        for hosted in reversed(self.hosted):
-            hosted.stop()
+        threads = [
+            threading.Thread(target=hosted.stop, daemon=True)
+            for hosted in reversed(self.hosted)
+        ]
+        for thread in threads:
+            thread.start()
+            thread.join(_HEAD_START)
+        for thread in threads:
+            thread.join()
 
     def health(self) -> dict[str, dict[str, str | None]]:
         report = {}

@@ -20,7 +20,7 @@ def loadbalancer() -> None:
 
 def _run_l3(name: str) -> None:
     manager = f'midonet_ext.agent.l3.agent.{name}'
-    _import('neutron.agent.l3_agent').main(manager=manager)
+    _import('midonet_ext.agent.l3.service').main(manager)
 
 
 def _import(name: str) -> Any:

@@ -79,10 +79,13 @@ class Runner:
         # The lanes whose last try failed.
         self._failing: set[Hashable] = set()
         self._last_error: str | None = None
+        self._is_closed = False
         self.errors = 0
 
     def submit(self, key: Hashable, call: Call) -> None:
         with self._lock:
+            if self._is_closed:
+                return
             lane = self._lanes.get(key)
             if lane is None:
                 lane = _Lane(self._lock)
@@ -100,6 +103,8 @@ class Runner:
         The wait ends early once the call, or one ahead of it, has failed.
         """
         with self._lock:
+            if self._is_closed:
+                return False
             self.submit(key, call)
             lane = self._lanes[key]
             lane.changed.wait_for(
@@ -118,6 +123,12 @@ class Runner:
             for lane in self._lanes.values():
                 lane.calls.clear()
                 lane.changed.notify_all()
+
+    def close(self) -> None:
+        """Drop every call that has not started, and every later one."""
+        with self._lock:
+            self._is_closed = True
+            self.clear()
 
     def health(self) -> Health:
         with self._lock:

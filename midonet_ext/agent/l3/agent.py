@@ -51,6 +51,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         # Whether each router that has been prepared here is wired.
         self._wired: dict[str, bool] = {}
         self._retries: dict[str, threading.Timer] = {}
+        self._is_stopping = False
 
     def init_extension_manager(self, connection: Any) -> None:
         self.agent_api = extension.L3AgentExtensionAPI(
@@ -60,8 +61,12 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             connection, constants.L3_AGENT_MODE, self.agent_api
         )
 
-    def stop(self) -> None:
+    def stop_extensions(self) -> None:
+        self._is_stopping = True
         self.l3_ext_manager.stop()
+
+    def stop(self) -> None:
+        self.stop_extensions()
         super().stop()
 
     def is_wired(self, context: Any, router_id: str) -> bool | None:
@@ -89,6 +94,11 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         ip_lib.IPWrapper().ensure_namespace(router.ns_name)
         if names := self.l3_ext_manager.prepare_router(self.context, router):
             raise RouterNotPrepared(', '.join(names))
+
+    def _process_router_update(self, processor: Any, update: Any) -> None:
+        # The extensions would miss it. The next start syncs every router.
+        if not self._is_stopping:
+            super()._process_router_update(processor, update)
 
     def _process_router_if_compatible(self, router: extension.Router) -> None:
         router_id = router['id']

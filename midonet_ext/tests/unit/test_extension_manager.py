@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
+from concurrent import futures
 from importlib import metadata
 import json
+import threading
 import types
 
 from oslo_config import cfg
@@ -44,6 +46,18 @@ class LateStarter(First):
             raise OSError('not yet')
 
 
+class Stopping(First):
+    def stop(self):
+        calls.append('stop')
+
+
+class SlowStopper(First):
+    release = threading.Event()
+
+    def stop(self):
+        self.release.wait()
+
+
 class Stranger:
     pass
 
@@ -52,7 +66,10 @@ class Stranger:
 def load(tmp_path, monkeypatch):
     targets = {
         each.__name__.lower(): f'{__name__}:{each.__name__}'
-        for each in (First, Second, Raising, Guard, LateStarter, Stranger)
+        for each in (
+            *(First, Second, Raising, Guard, LateStarter),
+            *(Stopping, SlowStopper, Stranger),
+        )
     } | {'unimportable': 'no_such_module:Extension'}
     entries = [metadata.EntryPoint(*t, NAMESPACE) for t in targets.items()]
     entries += metadata.entry_points(group=NAMESPACE)
@@ -112,6 +129,71 @@ def test_names_load_in_order_however_they_are_typed(load, text):
 def test_a_bad_name_is_refused(load, name, message):
     with pytest.raises(plugins.CannotLoad, match=message):
         load(f'[DEFAULT]\nextension_drivers = first,{name}')
+
+
+@pytest.mark.parametrize(
+    ('ours', 'neutrons', 'option'),
+    [
+        ('firewall', 'fwaas_v2', '[agent] extensions'),
+        ('FWaaS_v2, firewall', '', 'extension_drivers'),
+        ('fwaas_v2', 'firewall', 'extension_drivers'),
+        ('', 'firewall,fwaas_v2', '[agent] extensions'),
+    ],
+)
+def test_two_firewalls_are_refused(load, ours, neutrons, option):
+    with pytest.raises(plugins.CannotLoad) as refusal:
+        load(
+            f'[DEFAULT]\nextension_drivers = {ours}\n'
+            f'[agent]\nextensions = {neutrons}'
+        )
+    assert str(refusal.value).endswith(f'remove fwaas_v2 from {option}')
+
+
+@pytest.mark.parametrize(
+    ('text', 'hint'),
+    [
+        ('[DEFAULT]\nExtension_Drivers', 'mean [DEFAULT] extension_drivers'),
+        ('[agent]\nEXTENSION_DRIVERS', 'mean [DEFAULT] extension_drivers'),
+        ('[DEFAULT]\nextension-drivers', 'mean [DEFAULT] extension_drivers'),
+        ('[DEFAULT]\nextension_driver', 'mean [DEFAULT] extension_drivers'),
+        ('[default]\nextension_drivers', 'mean [DEFAULT] extension_drivers'),
+        ('[fwaas]\nextension_drivers', 'mean [DEFAULT] extension_drivers'),
+        ('[DEFAULT]\nextensions', 'mean [agent] extensions'),
+        ('[agent]\nExtensions', 'mean [agent] extensions'),
+        ('[DEFAULT]\nhost = a\n extension_drivers', 'starts with a space'),
+    ],
+)
+def test_a_line_that_loads_nothing_is_warned_of(load, caplog, text, hint):
+    assert load(f'{text} = first').names() == []
+    (warning,) = caplog.messages
+    assert hint in warning
+    assert 'l3_agent.ini' in warning
+
+
+def test_right_lines_are_not_warned_of(load, caplog):
+    load(
+        '[DEFAULT]\nextension_drivers = first\nextension_timeout = 9\n'
+        '[AGENT]\nextensions = second\n[ml2]\nextension_drivers = qos'
+    )
+    assert caplog.messages == []
+
+
+def test_a_hung_stop_holds_up_no_other(start):
+    extensions = start('stopping,slowstopper')
+    with futures.ThreadPoolExecutor() as pool:
+        pool.submit(extensions.stop)
+        try:
+            support.eventually(lambda: calls == ['stop'], timeout=20)
+        finally:
+            SlowStopper.release.set()
+
+
+def test_stop_is_an_extensions_last_call(start):
+    extensions = start('stopping')
+    extensions.stop()
+    extensions.add_router(None, ROUTER)
+    extensions.stop()
+    assert calls == ['stop']
 
 
 def test_one_that_raises_stops_no_other(start):
