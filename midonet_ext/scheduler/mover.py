@@ -8,6 +8,7 @@ can carry on where another has stopped.
 import collections
 from collections.abc import Callable, Collection, Mapping
 import datetime
+import time
 from typing import Any, Final, NamedTuple
 
 from neutron.objects import agent as agent_obj
@@ -43,6 +44,8 @@ PATIENCE = 180
 _REPEAT = 10
 # Each repeat is more work for an agent that may only be slow.
 _SLOWEST_REPEAT = 40
+# A gap of this many seconds between two looks at moves points to an outage.
+_OUTAGE = 10
 _BUSY_INTERVAL, _IDLE_INTERVAL = 0.5, 1.0
 
 
@@ -75,6 +78,7 @@ class Mover:
         self._workloads = by_agent_type
         self._orders = orders
         self._started_at = timeutils.utcnow()
+        self._looked_at = time.monotonic()
         # When to repeat the present step of each move.
         self._repeats: dict[tuple[str, str], backoff.Backoff] = {}
 
@@ -203,11 +207,24 @@ class Mover:
         state = RETURNING if self._is_overdue(step) else step.state
         return step._replace(state=state, reason=reason)
 
+    def _notice_outage(self) -> None:
+        """After an outage, repeat each message soon, and wait anew."""
+        before, self._looked_at = self._looked_at, time.monotonic()
+        if self._looked_at - before > _OUTAGE:
+            self._started_at = timeutils.utcnow()
+            # The first repeat may reach the broker before the agent does.
+            self._repeats = {
+                key: backoff.Backoff(backoff.LONGEST_PAUSE, _SLOWEST_REPEAT)
+                for key in self._repeats
+            }
+
     def _is_overdue(self, step: _Step) -> bool:
+        self._notice_outage()
         # Time in which no worker ran does not count.
         return _age(max(step.changed_at, self._started_at)) >= PATIENCE
 
     def _is_time_to_act(self, step: _Step) -> bool:
+        self._notice_outage()
         repeat = self._repeats.setdefault(
             step[:2], backoff.Backoff(_REPEAT, _SLOWEST_REPEAT)
         )

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
+import datetime
 import itertools
+import time
 import types
 
 from neutron_lib import exceptions
+from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
@@ -106,6 +109,25 @@ def test_a_slow_target_is_reminded_ever_less_often(boxes, lease, monkeypatch):
         job.step()
         now += 5
     assert reminders == [0, 10, 30, 70, 110]
+
+
+def test_a_move_goes_on_soon_after_an_outage(boxes, lease, monkeypatch):
+    now, reminders = 0, []
+    start = timeutils.utcnow()
+    monkeypatch.setattr(time, 'monotonic', lambda: now)
+    monkeypatch.setattr(
+        timeutils, 'utcnow', lambda: start + datetime.timedelta(0, now)
+    )
+    boxes.arrive = lambda context, trip: reminders.append((now, trip.target))
+    orders = {boxes.agents['old'].id: mover.Order(['x'], 1)}
+    job = mover.Mover(
+        'test', lease, {boxes.agent_type: boxes}, lambda context: orders
+    )
+    for moment in *range(0, 80, 5), 600, 605:
+        now = moment
+        job.step()
+    target = boxes.agents['new']
+    assert reminders[-2:] == [(600, target), (605, target)]
 
 
 def test_without_a_target_nothing_is_unbound(boxes, step):
