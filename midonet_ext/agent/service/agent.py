@@ -21,6 +21,7 @@ from oslo_service import service
 from midonet_ext.agent import manager
 from midonet_ext.agent.service import converger
 from midonet_ext.agent.service import driver
+from midonet_ext.common import backoff
 from midonet_ext.common import plugins
 from midonet_ext.common import repeating
 from midonet_ext.common import rpc
@@ -123,6 +124,9 @@ class ServiceAgent(n_rpc.Service):
             protocol.VERSION,
         )
         self._heartbeats = agent_rpc.PluginReportStateAPI(topics.REPORTS)
+        # Its own is report_interval, for which a lost report would leave the
+        # agent shown as dead after an outage.
+        self._heartbeats.timeout = backoff.LONGEST_PAUSE
         self._repeat('report its state', self._beat)
         self.drivers.initialize(self.conn, self.kind.resource, self._server)
         self._repeat('sync with the server', self._sync)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
+from midonet_ext.sandbox import processes
 from midonet_ext.tests import support
 
 X, Y = '192.0.2.101', '192.0.2.102'
@@ -95,3 +96,31 @@ def test_a_restart_loses_nothing_and_writes_no_second_config(sqlite_cloud):
         "SELECT id FROM midonet_tasks WHERE data_type = 'CONFIG'"
     )
     assert configs == [(1,)]
+
+
+def test_a_server_that_is_cut_off_hands_the_sync_over(sqlite_cloud, tmp_path):
+    cloud = sqlite_cloud
+    (host,) = cloud.add_hosts('a')
+    # No service of this sandbox has that port.
+    nowhere = f'http://127.0.0.1:{cloud.layout.ports["horizon"]}/midonet-api'
+    (tmp_path / 'cut.conf').write_text(f'[midonet]\nmidonet_uri = {nowhere}')
+    command = [
+        support.require_program('neutron-periodic-workers'),
+        f'--config-file={cloud.layout.path("etc/neutron.conf")}',
+        f'--config-file={tmp_path}/cut.conf',
+    ]
+    cut_off = processes.Service('cut-off-workers', command)
+    cloud.sandbox.stop('periodic-workers')
+    try:
+        cloud.sandbox.supervisor.start(cut_off)()
+        support.eventually(
+            lambda: 'offers its lease' in cloud.log(cut_off.name)
+        )
+        assert is_stale(cloud, host)
+        cloud.sandbox.start('periodic-workers')
+        support.eventually(lambda: not is_stale(cloud, host))
+        support.eventually(lambda: 'taken over' in cloud.log(cut_off.name))
+        assert cloud.log(cut_off.name).count('taken over') == 1
+    finally:
+        cloud.sandbox.supervisor.stop(cut_off.name)
+        cloud.sandbox.start('periodic-workers')

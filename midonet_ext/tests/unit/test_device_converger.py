@@ -15,6 +15,7 @@ class Bench:
         self.broken, self.is_down, self.surveys = set(), False, 0
         hosted = hosting.HostedExtension('fake', lambda: self, deadline=30)
         hosted.initialize(None, 'box', None)
+        self.hosted = hosted
         device = driver.Device('one', capacity=9, parallelism=2)
         self.device = converger.DeviceConverger(
             hosted, device, 0, lambda: None
@@ -124,3 +125,22 @@ def test_a_failed_device_is_reported_and_left_alone(bench):
     assert bench.running == {'orphan': 1}
     bench.is_down = False
     bench.until(lambda: bench.running == {'a': 1})
+
+
+def test_a_resource_that_failed_for_long_is_tried_again_soon(bench, skip_time):
+    def fails_again():
+        # More than any pause that a back-off could ask for.
+        skip_time(60)
+        goal = bench.hosted.runner.errors + 1
+        bench.until(lambda: bench.hosted.runner.errors >= goal)
+
+    bench.broken = {'a'}
+    bench.assign(a=1)
+    bench.until(lambda: bench.outcome('a'))
+    for _ in range(6):
+        fails_again()
+    bench.broken = set()
+    skip_time(5)
+    support.eventually(
+        lambda: bench.device.step() and 'a' in bench.running, timeout=15
+    )

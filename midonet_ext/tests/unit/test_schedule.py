@@ -70,3 +70,8 @@ def test_backoff_doubles_up_to_its_ceiling():
     assert not pause.due
     pause.reset()
     assert pause.due
+
+
+def test_backoff_by_default_leaves_time_to_resume_within_ten_seconds():
+    pause = backoff.Backoff(0.5)
+    assert max(pause.postpone() for _ in range(100)) == 5

@@ -7,6 +7,7 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
+from midonet_ext.common import progress
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db import models
 from midonet_ext.inventory import mirror as host_mirror
@@ -96,6 +97,23 @@ def test_polls_come_one_interval_apart(midonet, poller, skip_time):
         skip_time(elapsed)
         poller.step()
         assert midonet.report()['requests']['GET /hosts'] == polls
+
+
+def test_a_failed_poll_is_no_pass_and_is_repeated_soon(
+    midonet, cluster, mirror, skip_time
+):
+    passes = progress.Progress()
+    poller = host_poller.HostPoller(cluster, mirror, 3600, passes)
+    midonet.set_faults({'action': 503})
+    poller.step()
+    midonet.set_faults()
+    poller.step()
+    assert passes.finished_at is None
+    assert '503' in passes.error
+    skip_time(5)
+    poller.step()
+    assert passes.finished_at
+    assert passes.error is None
 
 
 @pytest.mark.parametrize('action', [404, 500, 'rubbish', 'truncate'])
