@@ -4,9 +4,11 @@ security:
     A firewall rule that neutron-fwaas had stored with the port ``0``, as
     Terraform does to remove a port, was shown as "any port" but matched only
     port 0. A rule that denied such traffic let it pass. It now matches any
-    port. A port that was given to neutron-fwaas by an upper-case id was not
-    guarded, and now is. Nodes take the corrected rules within 10 seconds of
-    the servers' restart, and need no upgrade for it.
+    port, whether it denies or allows. A port that was given to neutron-fwaas
+    by an upper-case id was not guarded, and now is. Nodes take the corrected
+    rules within 10 seconds of the servers' restart, and need no upgrade for
+    it. To find these rules, query ``firewall_rules_v2`` for a
+    ``source_port_range_max`` or ``destination_port_range_max`` of 0.
   - |
     The owner of a shared network could put another project's router port in a
     firewall group. That now gets 409, unless an admin asks. Groups that have
