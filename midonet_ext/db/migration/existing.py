@@ -9,6 +9,7 @@ MidoNet's importer fixes, so ours must have the same names.
 from typing import Any, Self
 
 from alembic import util as alembic_util
+from alembic.ddl import base as ddl
 from alembic.runtime import migration
 import sqlalchemy as sa
 
@@ -78,9 +79,11 @@ class ExistingTables:
         alembic_util.msg(f"Kept networking-midonet's {name} as {name}{SUFFIX}")
 
     def _is_done(self, statement: Any) -> bool:
-        """Whether an earlier try has made this table, index or first row."""
+        """Whether an earlier try made this table, column, index or row."""
         if isinstance(statement, sa.schema.CreateTable):
             return statement.element.name in self._reused
+        if isinstance(statement, ddl.AddColumn):
+            return statement.column.name in self._columns(statement.table_name)
         if isinstance(statement, sa.schema.CreateIndex):
             index: Any = statement.element
             return sa.inspect(self._connection).has_index(
@@ -98,6 +101,10 @@ class ExistingTables:
     def _has(self, name: str) -> bool:
         return sa.inspect(self._connection).has_table(name)
 
+    def _columns(self, table: str) -> set[str]:
+        columns = sa.inspect(self._connection).get_columns(table)
+        return {column['name'] for column in columns}
+
     def _is_networking_midonets(self, name: str) -> bool:
         """Its data state refers to its tasks. Ours has no foreign key."""
         inspector = sa.inspect(self._connection)
@@ -107,7 +114,6 @@ class ExistingTables:
             else []
         )
         if name == _TASKS:
-            columns = {each['name'] for each in inspector.get_columns(name)}
             referred = {key['referred_table'] for key in keys}
-            return 'project_id' in columns or name in referred
+            return 'project_id' in self._columns(name) or name in referred
         return name == _DATA_STATE and bool(keys)

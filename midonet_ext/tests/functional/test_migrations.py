@@ -170,4 +170,7 @@ def test_an_interrupted_upgrade_can_be_run_again(old):
             old.upgrade()
         old.sql(remedy)
     old.upgrade()
+    # As if each migration had been killed just before it was stamped.
+    old.sql('DELETE FROM alembic_version_midonet_ext')
+    old.upgrade()
     old.assert_rest_matches_the_models()
