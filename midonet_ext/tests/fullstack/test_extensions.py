@@ -219,9 +219,16 @@ def test_periodic_and_stop_hooks_run(cloud):
     cloud.sandbox.start('l3-agent@node1')
 
 
-def test_an_unknown_name_stops_the_agent(cloud):
+@pytest.mark.parametrize(
+    ('names', 'message'),
+    [
+        ('firewal', 'unknown name firewal; .*firewall, '),
+        ('firewall, fwaas_v2', 'firewall and fwaas_v2 cannot run together'),
+    ],
+)
+def test_a_wrong_name_stops_the_agent(cloud, names, message):
     cloud.layout.write(
-        'etc/typo.ini', '[DEFAULT]\nextension_drivers = firewal'
+        'etc/typo.ini', f'[DEFAULT]\nextension_drivers = {names}'
     )
     files = ' '.join(
         f'--config-file {cloud.layout.path("etc/" + name)}'
@@ -230,5 +237,4 @@ def test_an_unknown_name_stops_the_agent(cloud):
     entry = ' '.join(cloud.sandbox.command([], node='node1'))
     result = cloud.run(f'{entry} neutron-l3-agent-midonet {files}', status=1)
     last = result.stderr.splitlines()[-1]
-    assert last.startswith('ERROR: extension_drivers: unknown name firewal;')
-    assert 'firewall, ' in last
+    assert re.match(f'ERROR: extension_drivers: {message}', last)
