@@ -13,6 +13,7 @@ ADDRESSES = [f'192.0.2.{n}' for n in range(101, 110)]
 JOBS = {
     'drain/drain agents',
     'pool/delete orphaned ports',
+    'pool/repair port bindings',
     'pool/fail over',
     'router/move routers to their extensions',
     'sync/audit the cluster',

@@ -19,7 +19,7 @@ from midonet_ext.services.loadbalancer.server import guards
 from midonet_ext.services.loadbalancer.server import members
 from midonet_ext.services.loadbalancer.server import monitors
 from midonet_ext.services.loadbalancer.server import pools
-from midonet_ext.services.loadbalancer.server import ports
+from midonet_ext.services.loadbalancer.server import port_binding
 from midonet_ext.services.loadbalancer.server import service
 from midonet_ext.services.loadbalancer.server import vips
 
@@ -77,4 +77,4 @@ class LoadBalancerPlugin(
         return 'Load balancers on service agents'
 
     def start_rpc_listeners(self) -> Any:
-        return self.service.listen(ports.Endpoint())
+        return self.service.listen(port_binding.Endpoint())

@@ -11,19 +11,15 @@ from neutron.db import models_v2
 from neutron.ipam import exceptions as ipam_exc
 from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
-from neutron_lib.api.definitions import portbindings
 from neutron_lib.db import api as db_api
 from neutron_lib.db import standard_attr
 from neutron_lib.plugins import directory
 from neutron_lib.plugins import utils as plugin_utils
-import oslo_messaging
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext import exceptions
-from midonet_ext.common import service_protocol
 from midonet_ext.db import lbaas_models as models
-from midonet_ext.scheduler import service
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import access
@@ -104,21 +100,3 @@ def delete_orphans(context: Context) -> None:
         ).all()
     for port_id in orphans:
         delete(context, port_id)
-
-
-class Endpoint:
-    target = oslo_messaging.Target(version=service_protocol.VERSION)
-
-    @db_api.retry_if_session_inactive()
-    def bind_vip_port(self, context: Context, host: str, pool_id: str) -> bool:
-        """Bring the port up on the pool's host, and on no other."""
-        with db_api.CONTEXT_WRITER.using(context) as session:
-            is_hosted = bool(service.hosted_at(session, host, [pool_id]))
-            port_id = session.scalar(
-                sa.select(models.Vip.port_id).filter_by(pool_id=pool_id)
-            )
-        if is_hosted and port_id:
-            changes = {'admin_state_up': True, portbindings.HOST_ID: host}
-            with contextlib.suppress(n_exc.PortNotFound):
-                _core().update_port(context, port_id, {'port': changes})
-        return is_hosted

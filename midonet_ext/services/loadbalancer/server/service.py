@@ -8,6 +8,7 @@ from typing import Any
 from neutron.db import models_v2
 from neutron.plugins.ml2 import models as ml2_models
 from neutron_lib import context as n_context
+from oslo_log import log as logging
 import sqlalchemy as sa
 from sqlalchemy import orm
 
@@ -16,9 +17,12 @@ from midonet_ext.db import lbaas_models as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import service
 from midonet_ext.services.loadbalancer import kind
+from midonet_ext.services.loadbalancer.server import port_binding
 from midonet_ext.services.loadbalancer.server import ports
 from midonet_ext.services.loadbalancer.server import statistics
 from midonet_ext.services.loadbalancer.server import views
+
+LOG = logging.getLogger(__name__)
 
 _SWEEP_INTERVAL = 60.0
 
@@ -28,11 +32,18 @@ class PoolService(service.Service):
 
     def __init__(self) -> None:
         super().__init__()
-        self.worker.jobs.append(
+        self.worker.jobs += [
             jobs.Job(
-                'delete orphaned ports', lambda _: _sweep, _SWEEP_INTERVAL
-            )
-        )
+                'delete orphaned ports',
+                lambda _: _delete_orphans,
+                _SWEEP_INTERVAL,
+            ),
+            jobs.Job(
+                'repair port bindings',
+                lambda _: self._repair_bindings,
+                _SWEEP_INTERVAL,
+            ),
+        ]
 
     def describe(
         self, session: orm.Session, resource_ids: Collection[str]
@@ -57,8 +68,16 @@ class PoolService(service.Service):
             .values(healthy=is_healthy)
         )
 
+    def _repair_bindings(self) -> float:
+        """A new revision makes an agent read the port again, and bind it."""
+        with self.editing(n_context.get_admin_context()) as edit:
+            for pool_id in port_binding.misbound_pool_ids(edit.session):
+                LOG.warning('The port of pool %s is bound elsewhere', pool_id)
+                edit.advance(pool_id)
+        return _SWEEP_INTERVAL
 
-def _sweep() -> float:
+
+def _delete_orphans() -> float:
     ports.delete_orphans(n_context.get_admin_context())
     return _SWEEP_INTERVAL
 
