@@ -19,6 +19,7 @@ _MODES = (
     'ratio-member',
     'ratio-least-connections-member',
 )
+_COMMON = 'Common'
 _BUILT_IN = ('/Common/source_addr', '/Common/cookie', 'none', 'and')
 
 
@@ -59,6 +60,7 @@ class Config:
             return self._create(path, body)
         item = self.get(path)
         if method == 'DELETE':
+            self._refuse_if_referenced(path)
             for key in [
                 k for k in self.items if f'{k}/'.startswith(f'{path}/')
             ]:
@@ -87,7 +89,8 @@ class Config:
             path, full_path = f'{collection}/{name}', name
         elif is_collection(collection):
             self.children(collection)
-            self.get(f'auth/partition/{partition}')
+            if partition != _COMMON:
+                self.get(f'auth/partition/{partition}')
             path = f'{collection}/~{partition}~{name}'
             full_path = f'/{partition}/{name}'
         else:
@@ -98,21 +101,76 @@ class Config:
             raise failure(
                 409, f'01020066:3: The requested {path} already exists.'
             )
-        item = self.items[path] = {**body, 'fullPath': full_path}
+        item = {**body, 'fullPath': full_path}
         _check(path, item)
-        if collection.endswith('/members'):
-            node = {'name': item['address'], 'partition': partition}
-            if f'ltm/node/~{partition}~{item["address"]}' not in self.items:
-                self._create('ltm/node', node)
+        if collection == 'ltm/node':
+            item.setdefault('address', name)
+            self._refuse_second_node(item)
+        elif collection.endswith('/members'):
+            self._attach_node(self.get(collection.rpartition('/')[0]), item)
+        self.items[path] = item
         return item
+
+    def _refuse_second_node(self, node: Item) -> None:
+        """An address has one node in a route domain, in any partition."""
+        for other in self.children('ltm/node'):
+            if _address_of(other) == node['address']:
+                raise failure(
+                    400,
+                    f'0107003a:3: Pool member node ({node["fullPath"]}) and '
+                    f'existing node ({other["fullPath"]}) cannot use the same '
+                    f'IP Address ({node["address"]}).',
+                )
+
+    def _attach_node(self, pool: Item, member: Item) -> None:
+        """A member's name and partition are those of its node."""
+        partition, name = member['partition'], _node_name(member)
+        if partition not in (pool['partition'], _COMMON):
+            raise failure(
+                400,
+                f'01070726:3: Pool {pool["fullPath"]} cannot refer to a node '
+                f'in partition {partition}.',
+            )
+        node = self.items.get(_node_path(member)) or self._create(
+            'ltm/node',
+            {
+                'name': name,
+                'partition': partition,
+                'address': member['address'],
+            },
+        )
+        if _address_of(node) != member['address']:
+            raise failure(400, f'{node["fullPath"]} has another address.')
+
+    def _refuse_if_referenced(self, path: str) -> None:
+        for other, item in self.items.items():
+            if '/members/' in other and _node_path(item) == path:
+                raise failure(
+                    400,
+                    f'01070110:3: Node address {self.items[path]["fullPath"]} '
+                    'is referenced by a member of a pool.',
+                )
+
+
+def _node_name(member: Item) -> str:
+    """The port follows a dot after an IPv6 address, and else a colon."""
+    name: str = member['name']
+    return name.rpartition('.' if name.count(':') > 1 else ':')[0]
+
+
+def _node_path(member: Item) -> str:
+    return f'ltm/node/~{member["partition"]}~{_node_name(member)}'
+
+
+def _address_of(node: Item) -> str:
+    """A saved node may have only a name, which is then its address."""
+    return str(node.get('address', node['name']))
 
 
 def _references(item: Item) -> Iterator[str]:
     yield from item.get('monitor', '').split()
     yield from item.get('pool', '').split()
     yield from (each['name'] for each in item.get('persist', ()))
-    if 'address' in item:
-        yield f'/{item["partition"]}/{item["address"]}'
 
 
 def _check(path: str, item: Item) -> None:
@@ -126,9 +184,7 @@ def _check(path: str, item: Item) -> None:
         'state': item.get('state', 'user-up') not in ('user-up', 'user-down'),
     }
     if '/members/' in path:
-        separator = '.' if ':' in item['address'] else ':'
-        wrong['name'] = (
-            item['name'].rpartition(separator)[0] != item['address']
-        )
+        port = item['name'].removeprefix(_node_name(item))
+        wrong['name'] = not re.fullmatch('[.:][0-9]+', port)
     for field in filter(wrong.get, wrong):
         raise failure(400, f'The {field} of {item["fullPath"]} is not valid.')

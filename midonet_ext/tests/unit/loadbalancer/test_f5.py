@@ -4,58 +4,14 @@ import time
 
 from oslo_config import cfg
 import pytest
-import trustme
 
 from midonet_ext.conf import sections
 from midonet_ext.remote import errors
-from midonet_ext.remote import http
-from midonet_ext.sandbox.bigip import simulator
 from midonet_ext.sandbox.simulation.faults import Rule
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
-from midonet_ext.services.loadbalancer.node.f5 import device as f5_device
 from midonet_ext.services.loadbalancer.node.f5 import driver
 from midonet_ext.tests.unit.loadbalancer import samples
-
-PASSWORD = 'opensesame'
-
-
-class Rack:
-    def __init__(self, folder, bigip):
-        self.bigip, self._folder = bigip, folder
-        self.device = self.connect()
-
-    def connect(self, partition='ours', password=PASSWORD, ca='ca.pem'):
-        url = f'https://127.0.0.1:{self.bigip.web.server_address[1]}'
-        ca_file = ca and str(self._folder / ca)
-        endpoint = http.Endpoint(url, 'admin', password, ca_file=ca_file)
-        device = f5_device.Device(endpoint, partition)
-        device.survey()
-        return device
-
-    def ensure(self, resource):
-        self.device.converge(resource['id'], model.parse(resource))
-
-    def items(self, part='ltm/'):
-        items = self.bigip.api.config.items
-        return [item for path, item in items.items() if re.search(part, path)]
-
-    def count(self, pattern):
-        requests = self.bigip.faults.requests
-        return sum(
-            n for route, n in requests.items() if re.match(pattern, route)
-        )
-
-
-@pytest.fixture
-def rack(tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / 'ca.pem')
-    pem = authority.issue_cert('127.0.0.1').private_key_and_cert_chain_pem
-    pem.write_to_path(tmp_path / 'key.pem')
-    files = tmp_path / 'key.pem', tmp_path / 'saved.json'
-    with simulator.Simulator(PASSWORD, *files) as bigip:
-        yield Rack(tmp_path, bigip)
 
 
 def test_a_pool_is_written_as_the_device_wants_it(rack):
@@ -97,7 +53,10 @@ def test_a_pool_is_written_as_the_device_wants_it(rack):
         c for c in range(100, 600) if re.match(check['recv'], f'HTTP/1.1 {c}')
     ]
     assert passing == [200, 201, 202, 203, 204]
-    assert {item['partition'] for item in rack.items()} == {'ours'}
+    assert {item['partition'] for item in rack.items('/members/|/node/')} == {
+        'Common'
+    }
+    assert {item['partition'] for item in (pool, virtual, check)} == {'ours'}
 
 
 def test_any_change_leaves_what_a_fresh_start_would(rack):

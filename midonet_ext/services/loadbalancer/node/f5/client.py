@@ -61,13 +61,14 @@ class BigIp(http.Session):
                 return None
             raise
 
-    def items(self, collection: str, partition: str) -> Iterator[Item]:
+    def items(
+        self, collection: str, partition: str | None = None
+    ) -> Iterator[Item]:
+        """List the items of one partition, or else those of all."""
+        only = f'$filter=partition%20eq%20{partition}&' if partition else ''
         skip = 0
         while True:
-            query = (
-                f'$filter=partition%20eq%20{partition}'
-                f'&$top={_PAGE_SIZE}&$skip={skip}'
-            )
+            query = f'{only}$top={_PAGE_SIZE}&$skip={skip}'
             page = self.call('GET', f'{collection}?{query}').get('items', [])
             yield from page
             if len(page) < _PAGE_SIZE:

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """One BIG-IP, and this agent's partition on it."""
 
+import collections
+from collections.abc import Iterable, Sequence
 import contextlib
+
+from oslo_log import log as logging
 
 from midonet_ext.agent.service import driver
 from midonet_ext.remote import errors
@@ -9,7 +13,10 @@ from midonet_ext.remote import http
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
+from midonet_ext.services.loadbalancer.node.f5 import nodes as f5_nodes
 from midonet_ext.services.loadbalancer.node.f5 import objects
+
+LOG = logging.getLogger(__name__)
 
 
 class Device:
@@ -18,33 +25,127 @@ class Device:
         self._partition = partition
         # An earlier run of the agent may have ended before it could save.
         self._is_saved = False
+        # Or before it could delete a node that had lost its last member.
+        self._is_swept = False
 
     def survey(self) -> dict[str, driver.Observation]:
         if not self._api.find(f'auth/partition/{self._partition}'):
             self._api.call('POST', 'auth/partition', {'name': self._partition})
+        self._sweep_nodes()
         self._save()
-        found = {}
-        for pool in list(self._api.items('ltm/pool', self._partition)):
-            pool_id = pool['name'].removeprefix(objects.POOL_PREFIX)
-            if pool_id != pool['name'] and not fields.problem(pool_id, 'id'):
-                found[pool_id] = self._observe(pool_id)
-        return found
+        return {
+            pool_id: self._observe(pool_id) for pool_id in self._pool_ids()
+        }
 
     def converge(self, pool_id: str, pool: model.Pool | None) -> None:
         """It reads before it writes, so a lost answer needs no care."""
         names = objects.Names(self._partition, pool_id)
-        present = self._read(names)
-        wanted = objects.render(pool, names) if pool else {}
-        if changes := objects.changes(present, wanted):
+        addresses = {m.address for m in pool.members} if pool else set()
+        try:
+            nodes = self._share_nodes(addresses)
+            present = self._read(names)
             try:
-                self._api.transact(changes)
-            finally:
+                self._write(names, pool, present, nodes)
+            except errors.Refused:
+                # Another agent may just have added or deleted one of them.
+                before, nodes = nodes, self._read_nodes()
+                if nodes.provide(addresses) == before.provide(addresses):
+                    raise
+                self._write(names, pool, present, nodes)
+            unused = objects.addresses(present.values()) - addresses
+            self._delete_nodes(nodes.deletable(unused))
+        except errors.RemoteError:
+            self._is_swept = False
+            raise
+
+    def _write(
+        self,
+        names: objects.Names,
+        pool: model.Pool | None,
+        present: objects.Objects,
+        nodes: f5_nodes.Nodes,
+    ) -> None:
+        wanted = objects.render(pool, names, nodes) if pool else {}
+        added = objects.addresses(wanted[p] for p in wanted.keys() - present)
+        if changes := objects.changes(present, wanted):
+            self._transact([*nodes.provide(added), *changes])
+
+    def _transact(self, changes: Sequence[client.Change]) -> None:
+        try:
+            self._api.transact(changes)
+        finally:
+            self._is_saved = False
+
+    def _share_nodes(self, addresses: Iterable[str]) -> f5_nodes.Nodes:
+        """Move these addresses' nodes to Common, and return all nodes.
+
+        A node in our partition keeps its address from every other agent.
+        """
+        nodes = self._read_nodes()
+        unshared = nodes.unshared(addresses)
+        if not unshared:
+            return nodes
+        members = self._members_by_address()
+        # One at a time, so that a pool's other members serve meanwhile.
+        for node in unshared:
+            try:
+                self._transact(
+                    nodes.move_to_common(node, members[node.address])
+                )
+            except errors.Refused as error:
+                LOG.warning('Cannot move %s to Common: %s', node.path, error)
+        return self._read_nodes()
+
+    def _sweep_nodes(self) -> None:
+        if self._is_swept:
+            return
+        self._is_swept = True
+        try:
+            nodes = self._read_nodes()
+            unused = nodes.last_used_here() - self._members_by_address().keys()
+            self._delete_nodes(nodes.deletable(unused))
+        except errors.RemoteError as error:
+            self._is_swept = False
+            # A pool that was deleted meanwhile is no failure of the device.
+            if not isinstance(error, errors.Refused):
+                raise
+
+    def _delete_nodes(self, nodes: Iterable[f5_nodes.Node]) -> None:
+        for node in nodes:
+            # It is refused while any pool, of any agent, has a member there.
+            with contextlib.suppress(errors.Refused):
+                self._api.call('DELETE', node.path)
                 self._is_saved = False
-        for path in present.keys() - wanted.keys():
-            if address := present[path].get('address'):
-                # It is refused while another pool has a member there.
-                with contextlib.suppress(errors.Refused):
-                    self._api.call('DELETE', names.path('ltm/node', address))
+
+    def _read_nodes(self) -> f5_nodes.Nodes:
+        items = self._api.items(f5_nodes.COLLECTION)
+        return f5_nodes.Nodes(self._partition, items)
+
+    def _pool_ids(self) -> list[str]:
+        names = (
+            p['name'] for p in self._api.items('ltm/pool', self._partition)
+        )
+        return [
+            pool_id
+            for name in names
+            if (pool_id := name.removeprefix(objects.POOL_PREFIX)) != name
+            and not fields.problem(pool_id, 'id')
+        ]
+
+    def _members_by_address(self) -> dict[str, objects.Objects]:
+        found: dict[str, objects.Objects] = collections.defaultdict(dict)
+        for pool_id in self._pool_ids():
+            names = objects.Names(self._partition, pool_id)
+            for path, member in self._members(names).items():
+                found[member['address']][path] = member
+        return found
+
+    def _members(self, names: objects.Names) -> objects.Objects:
+        """They are listed, as a GET of a missing member can answer 200."""
+        return {
+            names.member(member['partition'], member['name']): member
+            for member in self._api.items(names.members)
+        }
 
     def _read(self, names: objects.Names) -> objects.Objects:
         found: dict[str, client.Item | None] = {}
@@ -52,9 +153,7 @@ class Device:
             for path in names.monitors_in(pool.get('monitor', '')):
                 found[path] = self._api.find(path)
             found[names.pool] = pool
-            # Listed, as a GET of a missing member can answer 200.
-            for member in self._api.items(names.members, self._partition):
-                found[names.path(names.members, member['name'])] = member
+            found.update(self._members(names))
         for path in names.cookie, names.virtual:
             found[path] = self._api.find(path)
         return {path: item for path, item in found.items() if item}
@@ -71,7 +170,7 @@ class Device:
             )
             failing = [
                 objects.member_id(member)
-                for member in self._api.items(names.members, self._partition)
+                for member in self._members(names).values()
                 if member.get('state') == 'down'
             ]
         except (errors.Refused, LookupError, StopIteration, ValueError):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Write a pool as a BIG-IP's objects, and as changes to them. No I/O."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 import hashlib
 import json
 import math
@@ -10,6 +10,7 @@ from typing import Any
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
+from midonet_ext.services.loadbalancer.node.f5 import nodes as f5_nodes
 
 # Bodies by path, each after those that it refers to.
 Objects = dict[str, client.Item]
@@ -45,6 +46,10 @@ class Names:
     def path(self, collection: str, name: str) -> str:
         return client.item_path(collection, self.partition, name)
 
+    def member(self, partition: str, name: str) -> str:
+        """A member is in the partition of its node, not of its pool."""
+        return client.item_path(self.members, partition, name)
+
     def monitor(self, kind: str, monitor_id: str) -> str:
         """Each pool has its own copy, whose name also tells its kind."""
         name = f'{self.pool_name}_{kind}_{monitor_id}'
@@ -60,7 +65,7 @@ class Names:
         ]
 
 
-def render(pool: model.Pool, names: Names) -> Objects:
+def render(pool: model.Pool, names: Names, nodes: f5_nodes.Nodes) -> Objects:
     objects = dict(_monitor(monitor, names) for monitor in pool.monitors)
     is_weighted = len({m.weight for m in pool.members if m.weight}) > 1
     mode = 'ratio-member' if is_weighted else 'round-robin'
@@ -70,7 +75,7 @@ def render(pool: model.Pool, names: Names) -> Objects:
         'loadBalancingMode': mode,
         'monitor': ' and '.join(map(_full_name, objects)) or 'none',
     }
-    objects.update(_members(pool, names))
+    objects.update(_members(pool, names, nodes))
     if pool.vip:
         objects.update(_virtual(pool, pool.vip, names))
     return {path: _stamp(path, body) for path, body in objects.items()}
@@ -89,6 +94,11 @@ def changes(
             found.append(client.Change('PATCH', path, update))
     unwanted = [path for path in reversed([*present]) if path not in wanted]
     return found + [client.Change('DELETE', path) for path in unwanted]
+
+
+def addresses(items: Iterable[client.Item]) -> set[str]:
+    """Take any objects, and return the addresses of the members."""
+    return {item['address'] for item in items if 'address' in item}
 
 
 def member_id(item: client.Item) -> str:
@@ -112,15 +122,16 @@ def _monitor(monitor: model.Monitor, names: Names) -> tuple[str, client.Item]:
 
 
 def _members(
-    pool: model.Pool, names: Names
+    pool: model.Pool, names: Names, nodes: f5_nodes.Nodes
 ) -> Iterator[tuple[str, client.Item]]:
     heaviest = max([_HIGHEST_RATIO, *(m.weight for m in pool.members)])
     for member in pool.members:
-        name = _endpoint(member.address, member.protocol_port)
+        node = nodes.get(member.address)
+        name = _endpoint(node.name, member.protocol_port)
         ratio = math.ceil(member.weight * _HIGHEST_RATIO / heaviest)
         is_enabled = member.weight and pool.admin_state_up
         yield (
-            names.path(names.members, name),
+            names.member(node.partition, name),
             {
                 'description': member.id,
                 'address': member.address,
