@@ -72,6 +72,8 @@ class DeviceConverger:
         self._queue: collections.deque[str] = collections.deque()
         self._running = 0
         self._error: str | None = 'not checked yet'
+        # Nothing is changed on a device that the last survey could not read.
+        self._is_readable = False
 
     def step(self) -> float:
         if self._surveys.due:
@@ -139,16 +141,29 @@ class DeviceConverger:
         started_at = time.monotonic()
         try:
             found = self._hosted.invoke('survey', self._device.name)
+        except driver.DeviceDegraded as error:
+            self._record_survey(error.found, started_at, str(error))
+            raise
         except Exception as error:
+            self._is_readable = False
             self._set_error(runner.explain(error))
             raise
+        self._record_survey(found, started_at, None)
+
+    def _record_survey(
+        self,
+        found: Mapping[str, driver.Observation],
+        started_at: float,
+        error: str | None,
+    ) -> None:
         with self._lock:
             is_news = not found.keys() <= self._slots.keys()
             for resource_id in found.keys() | self._slots.keys():
                 slot = self._slots[resource_id]
                 if not slot.busy and slot.finished_at < started_at:
                     is_news |= _note(slot, found.get(resource_id))
-            self._set_error(None)
+            self._is_readable = True
+            self._set_error(error)
         if is_news:
             self._on_news()
 
@@ -166,7 +181,7 @@ class DeviceConverger:
             self._dispatch()
 
     def _dispatch(self) -> None:
-        limit = 0 if self._error else self._device.parallelism
+        limit = self._device.parallelism if self._is_readable else 0
         while self._queue and self._running < limit:
             resource_id = self._queue.popleft()
             slot = self._slots.get(resource_id)

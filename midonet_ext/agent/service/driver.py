@@ -9,6 +9,7 @@ from oslo_config import cfg
 
 from midonet_ext.agent import extension
 from midonet_ext.common import rpc
+from midonet_ext.common import runner
 from midonet_ext.common import service_protocol as protocol
 
 
@@ -27,6 +28,18 @@ class Observation(NamedTuple):
     load: int = 0
     # For the service's plugin, as JSON.
     details: Any = None
+
+
+class DeviceDegraded(runner.ExpectedError):
+    """Raised by a survey that has read a device which can take nothing new.
+
+    The device is reported as failed, but the agent goes on watching, changing
+    and removing what is on it.
+    """
+
+    def __init__(self, reason: str, found: Mapping[str, Observation]) -> None:
+        super().__init__(reason)
+        self.found = found
 
 
 class ServiceDriver(extension.AgentExtension):

@@ -13,6 +13,7 @@ class Bench:
     def __init__(self):
         self.running = {'orphan': 1}
         self.broken, self.is_down, self.surveys = set(), False, 0
+        self.is_degraded = False
         hosted = hosting.HostedExtension('fake', lambda: self, deadline=30)
         hosted.initialize(None, 'box', None)
         self.hosted = hosted
@@ -31,10 +32,13 @@ class Bench:
         self.surveys += 1
         if self.is_down:
             raise OSError('no route')
-        return {
+        found = {
             name: driver.Observation(load=2, details=revision)
             for name, revision in self.running.copy().items()
         }
+        if self.is_degraded:
+            raise driver.DeviceDegraded('no disk', found)
+        return found
 
     def ensure(self, device, resource):
         if resource['id'] in self.broken:
@@ -114,6 +118,17 @@ def test_a_broken_resource_is_retried_and_holds_up_no_other(bench):
     assert bench.outcome('a') == {'revision': 1, 'error': 'ValueError: bad'}
     bench.broken = set()
     bench.until(lambda: len(bench.running) == 4)
+
+
+def test_a_degraded_device_is_reported_and_still_managed(bench):
+    bench.is_degraded = True
+    bench.settle()
+    assert bench.device.report()['error'] == 'no disk'
+    bench.assign(a=1)
+    bench.until(lambda: bench.running == {'a': 1})
+    bench.until(lambda: bench.device.unsent_details() == {'a': 1})
+    bench.is_degraded = False
+    bench.until(lambda: bench.device.report()['error'] is None)
 
 
 def test_a_failed_device_is_reported_and_left_alone(bench):

@@ -165,6 +165,58 @@ def test_a_planted_row_breaks_nothing_else(cloud, api, balancer):
     api.wait(made.pool)
 
 
+def test_a_lost_port_is_plugged_again_beside_other_devices(
+    cloud, api, balancer
+):
+    made = balancer()
+    host, ip = api.host_of(made.pool), f'ip -n qlbaas-{made.pool["id"]} link'
+    # They stand for the devices that tunnel modules put in every namespace.
+    others = 'tunl0', 'ip_vti0'
+    for name in others:
+        networks.on_node(cloud, host, f'{ip} add {name} type bridge')
+    device = f'tap{made.vip["port_id"]}'[:14]
+    networks.on_node(cloud, host, f'{ip} delete {device}')
+    support.eventually(lambda: device in networks.on_node(cloud, host, ip))
+    made.browser.wait()
+    assert all(name in networks.on_node(cloud, host, ip) for name in others)
+
+
+def test_a_node_that_cannot_write_takes_no_pool(cloud, api, farm, balancer):
+    made = balancer()
+    host = api.host_of(made.pool)
+    (agent,) = cloud.agents(agent_type='Loadbalancer agent', host=host)
+    folder = f'/run/{host}/lbaas'
+
+    def device():
+        path = f'/agents/{agent["id"]}/devices/haproxy'
+        return cloud.call('GET', path)['device']
+
+    networks.on_node(cloud, host, f'mount --bind -o ro {folder} {folder}')
+    try:
+        support.eventually(lambda: device()['status'] == 'ERROR')
+        assert device()['status_description'] == (
+            f'cannot write to {folder}: Read-only file system'
+        )
+        pools = [api.pool(farm.subnet) for _ in range(4)]
+        assert host not in map(api.host_of, pools)
+
+        # What it has goes on serving and counting, and can be taken down.
+        assert made.browser.tally() == EVEN
+        support.eventually(lambda: api.stats(made.pool)['total_connections'])
+        api.delete_balancers()
+        support.eventually(
+            lambda: (
+                made.pool['id']
+                not in networks.on_node(cloud, host, 'ls /run/netns')
+            )
+        )
+        assert haproxies(cloud, made.pool) == []
+    finally:
+        networks.on_node(cloud, host, f'umount {folder}')
+    support.eventually(lambda: device()['status'] == 'ACTIVE')
+    support.eventually(lambda: not copies(cloud, made.pool))
+
+
 def test_a_dead_agents_pool_serves_from_another_node(cloud, api, balancer):
     made = balancer()
     old = api.host_of(made.pool)

@@ -6,6 +6,7 @@ import pathlib
 import pwd
 import re
 import shutil
+import tempfile
 from typing import Any
 
 from neutron.agent.common import utils as agent_utils
@@ -26,6 +27,7 @@ from midonet_ext.services.loadbalancer.node.haproxy import process
 from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
 _GROUP = lbaas.HAPROXY_GROUP
+_NOT_INSTALLED = 'haproxy is not installed'
 # With a pool's folder and haproxy's own suffix, it must fit a socket's name.
 _STATE_PATH = re.compile(r"/[^'\n]{0,47}")
 
@@ -58,7 +60,7 @@ class HaproxyDriver(driver.ServiceDriver):
 
     def initialize(self, connection: Any, driver_type: str) -> None:
         if not shutil.which('haproxy'):
-            raise runner.ExpectedError('haproxy is not installed')
+            raise runner.ExpectedError(_NOT_INSTALLED)
         self._interfaces = agent_utils.load_interface_driver(cfg.CONF)
         self._folder = pathlib.Path(cfg.CONF.state_path, 'lbaas')
         fileutils.ensure_tree(str(self._folder), 0o700)
@@ -66,6 +68,7 @@ class HaproxyDriver(driver.ServiceDriver):
         self._bound: dict[str, int] = {}
 
     def survey(self, device: str) -> dict[str, driver.Observation]:
+        problem = self._find_problem()
         namespaces = filter(
             lambda name: name.startswith(wiring.PREFIX),
             ip_lib.list_network_namespaces(),
@@ -74,25 +77,27 @@ class HaproxyDriver(driver.ServiceDriver):
             *(name.removeprefix(wiring.PREFIX) for name in namespaces),
             *os.listdir(self._folder),
         }
-        return {
+        found = {
             pool_id: self._process(pool_id).observe()
             for pool_id in names
             if not fields.problem(pool_id, 'id')
         }
+        if problem:
+            raise driver.DeviceDegraded(problem, found)
+        return found
 
     def ensure(self, device: str, resource: service_protocol.Resource) -> None:
         pool = model.parse(resource)
         haproxy = self._process(pool.id)
-        namespace = wiring.Namespace(pool.id, self._interfaces)
         fileutils.ensure_tree(str(haproxy.folder), 0o700)
         if pool.vip is None:
-            haproxy.stop()
-            namespace.delete()
+            self._take_down(pool.id)
             return
         wanted = config.render(pool, pool.vip, _settings(haproxy))
         # First, as binding the port takes it from any copy that serves.
         is_staged = haproxy.stage(wanted)
         self._bind(pool, pool.vip.port)
+        namespace = wiring.Namespace(pool.id, self._interfaces)
         new_device = namespace.wire(pool.vip.port)
         if is_staged:
             haproxy.swap(wanted)
@@ -100,11 +105,29 @@ class HaproxyDriver(driver.ServiceDriver):
             namespace.announce(new_device, pool.vip.address)
 
     def remove(self, device: str, resource_id: str) -> None:
-        haproxy = self._process(resource_id)
-        haproxy.stop()
-        wiring.Namespace(resource_id, self._interfaces).delete()
-        haproxy.delete()
+        self._take_down(resource_id)
+        self._process(resource_id).delete()
         self._bound.pop(resource_id, None)
+
+    def _find_problem(self) -> str | None:
+        """Return why this node could not start a new pool, if it could not."""
+        if not shutil.which('haproxy'):
+            return _NOT_INSTALLED
+        try:
+            fileutils.ensure_tree(str(self._folder), 0o700)
+            with tempfile.TemporaryFile(dir=self._folder, buffering=0) as file:
+                # A full disk still takes an empty file.
+                file.write(b'\n')
+        except OSError as error:
+            return f'cannot write to {self._folder}: {error.strerror}'
+        return None
+
+    def _take_down(self, pool_id: str) -> None:
+        """Free the VIP's address, even if the files cannot be changed."""
+        try:
+            self._process(pool_id).stop()
+        finally:
+            wiring.Namespace(pool_id, self._interfaces).delete()
 
     def _process(self, pool_id: str) -> process.Process:
         return process.Process(self._folder / pool_id, wiring.PREFIX + pool_id)

@@ -18,6 +18,7 @@ from midonet_ext.common import runner
 from midonet_ext.privileged import haproxy as privileged
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config as renderer
+from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
 _TIMEOUT = 5
 _CHECK_TIMEOUT = 60
@@ -91,9 +92,7 @@ class Process:
             return model.observation(model.Counters())
         try:
             counters, failing = self._measure()
-            devices = pathlib.Path(f'/proc/{self._info()["Pid"]}/net/dev')
-            # Two headings, the loopback device, and the VIP's.
-            is_plugged = len(devices.read_text().splitlines()) > 3
+            is_plugged = any(map(wiring.is_port_device, self._devices()))
         except (OSError, LookupError, ValueError):
             return driver.Observation(intact=False)
         return model.observation(counters, failing, is_plugged)
@@ -105,6 +104,11 @@ class Process:
     def delete(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             shutil.rmtree(self.folder)
+
+    def _devices(self) -> list[str]:
+        """Return the names of the network devices that haproxy sees."""
+        table = pathlib.Path(f'/proc/{self._info()["Pid"]}/net/dev')
+        return re.findall(r'^ *([^\s:]+):', table.read_text(), re.MULTILINE)
 
     def _runs(self, config: renderer.Config) -> bool:
         return self._info().get('description') == config.digest

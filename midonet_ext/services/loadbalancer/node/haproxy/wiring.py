@@ -2,6 +2,7 @@
 """A pool's network namespace, with its VIP's port in it."""
 
 import ipaddress
+import re
 from typing import Any
 
 from neutron.agent.linux import ip_lib
@@ -18,6 +19,14 @@ _IPV6_SETTINGS = [
     'net.ipv6.ip_nonlocal_bind=1',
 ]
 
+# An interface driver names a device by a prefix and the start of a port's id.
+_PORT_DEVICE = re.compile(r'\S*[0-9a-f]{8}-[0-9a-f-]*')
+
+
+def is_port_device(name: str) -> bool:
+    """A namespace has other devices too, such as a tunnel module's tunl0."""
+    return bool(_PORT_DEVICE.fullmatch(name))
+
 
 class Namespace:
     def __init__(self, pool_id: str, interface_driver: Any) -> None:
@@ -28,7 +37,7 @@ class Namespace:
         """Return the port's device if it is new here."""
         namespace = ip_lib.IPWrapper().ensure_namespace(self.name)
         name = self._interfaces.get_device_name(port)
-        present = {device.name for device in namespace.get_devices()}
+        present = self._port_devices()
         for other in present - {name}:
             self._interfaces.unplug(other, namespace=self.name)
         if name not in present:
@@ -55,9 +64,13 @@ class Namespace:
 
     def delete(self) -> None:
         if ip_lib.network_namespace_exists(self.name):
-            for device in ip_lib.IPWrapper(self.name).get_devices():
-                self._interfaces.unplug(device.name, namespace=self.name)
+            for name in self._port_devices():
+                self._interfaces.unplug(name, namespace=self.name)
             ip_lib.delete_network_namespace(self.name)
+
+    def _port_devices(self) -> set[str]:
+        devices = ip_lib.IPWrapper(self.name).get_devices()
+        return {each.name for each in devices if is_port_device(each.name)}
 
     def _set_routes(self, device: Any, port: model.Port) -> None:
         networks = [ipaddress.ip_interface(a).network for a in port.addresses]
