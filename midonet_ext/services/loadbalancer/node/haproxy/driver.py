@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``haproxy`` driver: a namespace and a process for each pool."""
 
+from collections.abc import Iterator
+import contextlib
+import errno
 import os
 import pathlib
 import pwd
@@ -30,6 +33,17 @@ _GROUP = lbaas.HAPROXY_GROUP
 _NOT_INSTALLED = 'haproxy is not installed'
 # With a pool's folder and haproxy's own suffix, it must fit a socket's name.
 _STATE_PATH = re.compile(r"/[^'\n]{0,47}")
+_DISK_FAULTS = errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EACCES
+
+
+@contextlib.contextmanager
+def _expecting_disk_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _DISK_FAULTS:
+            raise runner.ExpectedError(str(error)) from None
+        raise
 
 
 class HaproxyDriver(driver.ServiceDriver):
@@ -86,6 +100,7 @@ class HaproxyDriver(driver.ServiceDriver):
             raise driver.DeviceDegraded(problem, found)
         return found
 
+    @_expecting_disk_faults()
     def ensure(self, device: str, resource: service_protocol.Resource) -> None:
         pool = model.parse(resource)
         haproxy = self._process(pool.id)
@@ -104,6 +119,7 @@ class HaproxyDriver(driver.ServiceDriver):
         if new_device:
             namespace.announce(new_device, pool.vip.address)
 
+    @_expecting_disk_faults()
     def remove(self, device: str, resource_id: str) -> None:
         self._take_down(resource_id)
         self._process(resource_id).delete()
