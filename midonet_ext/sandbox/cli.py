@@ -179,9 +179,10 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument(
         '--database',
-        choices=['sqlite', 'mariadb'],
+        choices=['sqlite', 'mariadb', 'galera'],
         default=defaults.database,
-        help='MariaDB runs as a private server (default: %(default)s).',
+        help='MariaDB runs as a private server, and Galera as three of them '
+        'behind haproxy (default: %(default)s).',
     )
     parser.add_argument(
         '--identity', action='store_true', help='Add Keystone.'

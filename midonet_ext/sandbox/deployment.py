@@ -20,6 +20,8 @@ from midonet_ext.sandbox import schema
 from midonet_ext.sandbox import vms
 from midonet_ext.sandbox.components import base
 from midonet_ext.sandbox.components import bigip
+from midonet_ext.sandbox.components import galera
+from midonet_ext.sandbox.components import galera_proxy
 from midonet_ext.sandbox.components import horizon
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.sandbox.components import mariadb
@@ -79,8 +81,9 @@ class Sandbox:
             raise errors.SandboxError(
                 'an upgrade of the database was interrupted; use "up"'
             )
+        component, service = self._find(name)
         with self.network():
-            self.supervisor.start(self._service(name))()
+            component.start(service)()
 
     def network(self) -> contextlib.AbstractContextManager[None]:
         """Within this, the calling thread reaches the sandbox's services."""
@@ -117,7 +120,8 @@ class Sandbox:
             return vms.create(cloud.network, run, name, network)
 
     def stop(self, name: str, kill: bool = False) -> None:
-        self.supervisor.stop(self._service(name).name, kill)
+        _, service = self._find(name)
+        self.supervisor.stop(service.name, kill)
 
     def client_variables(self) -> dict[str, str]:
         values = self._credentials()
@@ -162,13 +166,15 @@ class Sandbox:
     def _stages(self) -> list[list[base.Component]]:
         """The components of one stage start side by side."""
         options = self.layout.options
-        is_full = bool(options.nodes)
+        is_full, has_galera = bool(options.nodes), options.has_galera
         wanted: list[dict[type[base.Component], bool]] = [
             {nodes.Namespaces: is_full},
             {
                 rabbitmq.RabbitMQ: is_full,
                 nodes.Nodes: is_full,
-                mariadb.MariaDB: options.has_mariadb,
+                mariadb.MariaDB: options.has_mariadb and not has_galera,
+                galera.Galera: has_galera,
+                galera_proxy.GaleraProxy: has_galera,
             },
             {
                 midonet.MidonetSimulator: True,
@@ -183,9 +189,9 @@ class Sandbox:
             for s in wanted
         ]
 
-    def _service(self, name: str) -> processes.Service:
+    def _find(self, name: str) -> tuple[base.Component, processes.Service]:
         services = {
-            service.name: service
+            service.name: (component, service)
             for stage in self._stages()
             for component in stage
             for service in component.services()
@@ -220,7 +226,7 @@ class Sandbox:
         for component in stage:
             if is_new:
                 component.install()
-            waits += map(self.supervisor.start, component.services())
+            waits += map(component.start, component.services())
         for wait in waits:
             wait()
         for component in stage if is_new else ():

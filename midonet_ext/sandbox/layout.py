@@ -24,6 +24,9 @@ _PORT_NAMES = (
     'keystone',
     'horizon',
 )
+# A Galera node listens for clients, for the other nodes, and for incremental
+# and full transfers of state.
+_GALERA_PORT_SUFFIXES = '', '-group', '-ist', '-sst'
 # Below the ephemeral range, so no client takes a stopped service's port.
 _PORT_RANGE = range(20000, 32000)
 # These mean something in the INI files and URLs that hold our paths.
@@ -55,7 +58,15 @@ class Options:
 
     @property
     def has_mariadb(self) -> bool:
-        return self.database == 'mariadb' or bool(self.nodes)
+        return self.database != 'sqlite' or bool(self.nodes)
+
+    @property
+    def has_galera(self) -> bool:
+        return self.database == 'galera'
+
+    @property
+    def galera_names(self) -> list[str]:
+        return ['galera1', 'galera2', 'galera3'] if self.has_galera else []
 
     @property
     def node_names(self) -> list[str]:
@@ -86,6 +97,8 @@ class Layout:
                 f"the folder's path must not contain {min(awkward)!r}"
             )
         names = [*_PORT_NAMES, *options.bigip_names]
+        for node in options.galera_names:
+            names += [node + suffix for suffix in _GALERA_PORT_SUFFIXES]
         ports = dict(zip(names, _free_ports(), strict=False))
         return cls(directory, options, ports, secrets.token_hex(12))
 
@@ -161,12 +174,19 @@ class Layout:
     def database_url(self) -> str:
         return self.database_url_of('neutron')
 
-    def database_url_of(self, name: str) -> str:
+    @property
+    def migration_url(self) -> str:
+        """Migrations use one Galera node, so that they read their writes."""
+        servers = self.options.galera_names or ['mariadb']
+        return self.database_url_of('neutron', servers[0])
+
+    def database_url_of(self, name: str, server: str = 'mariadb') -> str:
+        """With Galera, the proxy has the port of the server ``mariadb``."""
         if not self.options.has_mariadb:
             path = self.path(f'data/{name}.sqlite')
             return f'sqlite:///{path}?timeout=30&plugin=midonet_ext_sandbox'
-        server = f'{LOOPBACK}:{self.ports["mariadb"]}'
-        return f'mysql+pymysql://sandbox:{self.password}@{server}/{name}'
+        address = f'{LOOPBACK}:{self.ports[server]}'
+        return f'mysql+pymysql://sandbox:{self.password}@{address}/{name}'
 
 
 def _free_ports() -> list[int]:

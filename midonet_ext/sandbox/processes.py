@@ -72,7 +72,9 @@ class Service:
     name: str
     command: list[str]
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
-    # It is ready once this URL answers, this port is open, or it logs this.
+    # It is ready once this function returns true, this URL answers, this
+    # port is open, or it logs this line.
+    ready_check: Callable[[], bool] | None = None
     ready_url: str | None = None
     ready_port: int | None = None
     ready_line: str | None = None
@@ -240,6 +242,8 @@ def _is_running(process: psutil.Process) -> bool:
 
 
 def _is_ready(service: Service, log: pathlib.Path, offset: int) -> bool:
+    if service.ready_check:
+        return service.ready_check()
     if service.ready_url:
         response = http_get(service.ready_url)
         return response is not None and response.status_code < 500

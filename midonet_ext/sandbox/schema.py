@@ -100,7 +100,7 @@ def migrate(connection: sa.Connection, revision: str) -> None:
 def transaction(layout: sandbox_layout.Layout) -> Iterator[sa.Connection]:
     """Open a transaction that, on SQLite, covers changes of schema too."""
     # Our SQLite plugin would commit before the first INSERT or UPDATE.
-    url = sa.make_url(layout.database_url).difference_update_query(['plugin'])
+    url = sa.make_url(layout.migration_url).difference_update_query(['plugin'])
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
         if connection.dialect.name == 'sqlite':
             connection.exec_driver_sql('BEGIN IMMEDIATE')
@@ -172,7 +172,7 @@ def _run_client(
     *arguments: str,
     stdin: BinaryIO | None = None,
 ) -> None:
-    url = sa.make_url(layout.database_url)
+    url = sa.make_url(layout.migration_url)
     subprocess.run(
         [
             processes.find_program(program, "Debian's mariadb-client"),

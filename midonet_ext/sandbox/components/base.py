@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+from collections.abc import Callable
 import sys
 
 from midonet_ext.sandbox import layout as sandbox_layout
@@ -18,6 +19,10 @@ class Component:
 
     def services(self) -> list[processes.Service]:
         raise NotImplementedError
+
+    def start(self, service: processes.Service) -> Callable[[], None]:
+        """Start one of the services; return a function that waits for it."""
+        return self.supervisor.start(service)
 
     def populate(self) -> None:
         """Add the first data, once. This stage is up."""

@@ -13,6 +13,8 @@ from midonet_ext.sandbox import schema
 from midonet_ext.sandbox.components import base
 
 REGION = 'RegionOne'
+# Keystone's set-up reads what it has just written through another node.
+_CAUSAL_READS = {'database': {'mysql_wsrep_sync_wait': 7}}
 
 
 def credentials(layout: sandbox_layout.Layout) -> dict[str, Any]:
@@ -60,6 +62,7 @@ class Keystone(base.Component):
                 'credential': keys,
                 'identity': {'password_hash_rounds': 4},
             },
+            _CAUSAL_READS if self.options.has_galera else {},
         )
         schema.allow_concurrent_readers(database)
         self._manage('db_sync')

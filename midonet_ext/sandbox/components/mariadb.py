@@ -5,60 +5,76 @@ from midonet_ext.sandbox import layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
 
+SETTINGS = {
+    'bind-address': layout.LOOPBACK,
+    'skip-name-resolve': 'ON',
+    'innodb-log-file-size': '32M',
+    'innodb-buffer-pool-size': '512M',
+    # A commit survives a kill, though not a power cut.
+    'innodb-flush-log-at-trx-commit': '2',
+}
+
 _PACKAGE = "Debian's mariadb-server"
-_TEMPORARY = 'data/mariadb-tmp'
+_INIT_FILE = 'etc/mariadb.sql'
 
 
 class MariaDB(base.Component):
-    @property
-    def _environment(self) -> dict[str, str]:
-        # As it starts, a server deletes every temporary table that it finds.
-        return {'TMPDIR': str(self.layout.path(_TEMPORARY))}
+    """One server. Its name is that of its service, port and data folder."""
 
     def install(self) -> None:
+        self._install_server('mariadb')
+
+    def services(self) -> list[processes.Service]:
+        options = [f'--{name}={value}' for name, value in SETTINGS.items()]
+        options.append(self._init_file_option)
+        return [self._server('mariadb', '--no-defaults', *options)]
+
+    @property
+    def _init_file_option(self) -> str:
+        return f'--init-file={self.layout.path(_INIT_FILE)}'
+
+    def _environment(self, name: str) -> dict[str, str]:
+        # As it starts, a server deletes every temporary table that it finds.
+        return {'TMPDIR': self.layout.path(f'data/{name}-tmp')}
+
+    def _make_temporary_folder(self, name: str) -> None:
+        (self.layout.directory / f'data/{name}-tmp').mkdir(exist_ok=True)
+
+    def _install_server(self, name: str, *more_statements: str) -> None:
         user = "sandbox@'127.0.0.1'"
-        self.layout.write(
-            'etc/mariadb.sql',
-            'CREATE DATABASE IF NOT EXISTS neutron CHARACTER SET utf8;\n'
-            'CREATE DATABASE IF NOT EXISTS keystone CHARACTER SET utf8;\n'
+        statements = [
+            'CREATE DATABASE IF NOT EXISTS neutron CHARACTER SET utf8',
+            'CREATE DATABASE IF NOT EXISTS keystone CHARACTER SET utf8',
             f'CREATE USER IF NOT EXISTS {user} '
-            f"IDENTIFIED BY '{self.layout.password}';\n"
-            f'GRANT ALL ON *.* TO {user};\n',
-        )
+            f"IDENTIFIED BY '{self.layout.password}'",
+            f'GRANT ALL ON *.* TO {user}',
+            *more_statements,
+        ]
+        self.layout.write(_INIT_FILE, ''.join(f'{s};\n' for s in statements))
         install = [
             processes.find_program('mariadb-install-db', _PACKAGE),
             '--no-defaults',
-            '--datadir=./data/mariadb',
+            f'--datadir=./data/{name}',
             '--skip-test-db',
             '--skip-name-resolve',
             '--innodb-log-file-size=32M',
         ]
-        (self.layout.directory / _TEMPORARY).mkdir(exist_ok=True)
-        self.supervisor.run('mariadb', install, self._environment)
+        self._make_temporary_folder(name)
+        self.supervisor.run(name, install, self._environment(name))
 
-    def services(self) -> list[processes.Service]:
-        port = self.layout.ports['mariadb']
+    def _server(self, name: str, *options: str) -> processes.Service:
         command = [
             processes.find_program('mariadbd', _PACKAGE),
-            '--no-defaults',
+            *options,
             f'--user={getpass.getuser()}',
-            f'--datadir={self.layout.path("data/mariadb")}',
-            f'--init-file={self.layout.path("etc/mariadb.sql")}',
-            f'--bind-address={layout.LOOPBACK}',
-            f'--port={port}',
+            f'--datadir={self.layout.path(f"data/{name}")}',
+            f'--port={self.layout.ports[name]}',
             # Relative to the data folder: a socket's path must be short.
             '--socket=mariadb.sock',
-            '--skip-name-resolve',
-            '--innodb-log-file-size=32M',
-            '--innodb-buffer-pool-size=512M',
-            # A commit survives a kill, though not a power cut.
-            '--innodb-flush-log-at-trx-commit=2',
         ]
-        return [
-            processes.Service(
-                'mariadb',
-                command,
-                environment=self._environment,
-                ready_line='ready for connections',
-            )
-        ]
+        return processes.Service(
+            name,
+            command,
+            environment=self._environment(name),
+            ready_line='ready for connections',
+        )

@@ -68,7 +68,8 @@ class NeutronServer(base.Component):
             command = schema.command('create', self.layout)
         else:
             command = [*self._program('neutron-db-manage'), 'upgrade', 'heads']
-        self.supervisor.run('neutron-schema', command)
+        database = {'OS_DATABASE__CONNECTION': self.layout.migration_url}
+        self.supervisor.run('neutron-schema', command, database)
 
     def services(self) -> list[processes.Service]:
         api = processes.Service(
