@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Compare Neutron's memberships with what the cluster says now."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 import dataclasses
 from typing import NamedTuple, Self
 
@@ -12,6 +12,7 @@ from midonet_ext.cluster import rest
 from midonet_ext.membership import journal
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
+from midonet_ext.remote import errors
 
 Entries = Mapping[str, list[str]]
 
@@ -61,11 +62,25 @@ class Survey:
             config_id = journal.position(connection).config_id
             members = store.members(connection)
         return cls(
-            listing,
+            _with_missing_hosts(listing, members, cluster),
             default_zone.choose(zones, config_id),
             entries,
             {host_id: m.ip_address for host_id, m in members.items()},
         )
+
+
+def _with_missing_hosts(
+    listing: model.HostListing, ids: Iterable[str], cluster: rest.RestClient
+) -> model.HostListing:
+    """Ask for the hosts that the listing lacks, as they may be newer."""
+    hosts, unreadable = dict(listing.hosts), dict(listing.unreadable)
+    for host_id in set(ids).difference(hosts, unreadable):
+        try:
+            if host := cluster.host(host_id):
+                hosts[host_id] = host
+        except (errors.Malformed, errors.Refused) as error:
+            unreadable[host_id] = str(error)
+    return model.HostListing(hosts, unreadable, listing.complete)
 
 
 def findings(survey: Survey, protocol: str) -> list[Finding]:

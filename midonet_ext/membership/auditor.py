@@ -56,16 +56,25 @@ class Auditor:
         self._audits = schedule.Schedule(interval(settings))
 
     def step(self) -> float:
-        if self._audits.due:
-            try:
-                with self._audits.run():
-                    self._audit()
-            except errors.RemoteError as error:
-                # The poller logs an outage, and the last findings stand.
-                self._progress.fail_pass(error)
-            else:
-                self._progress.finish_pass()
+        if not self._audits.due:
+            return _TICK
+        if not self._is_mirror_filled():
+            self._progress.fail_pass('the hosts have not been listed yet')
+            return _TICK
+        try:
+            with self._audits.run():
+                self._audit()
+        except errors.RemoteError as error:
+            # The poller logs an outage, and the last findings stand.
+            self._progress.fail_pass(error)
+        else:
+            self._progress.finish_pass()
         return _TICK
+
+    def _is_mirror_filled(self) -> bool:
+        query = sa.select(models.MirrorState.mirrored_at)
+        with self._lease.read() as connection:
+            return connection.scalar(query) is not None
 
     def _audit(self) -> None:
         listing = self._read_mirror()
