@@ -35,7 +35,13 @@ _TICK = 0.25
 # one change. Together they resume delivery within 10 seconds of an outage.
 _LONGEST_WAIT = 4.0
 # Seconds of writing, after which statuses and newer changes get their turn.
-_WRITE_BUDGET = 2.0
+# A pass reads the whole zone, so the budget grows with the zone. Reading then
+# takes the same share of the time at any size up to 30,000 members.
+_WRITE_BUDGET_PER_MEMBER = 0.001
+_SHORTEST_WRITE_BUDGET = 2.0
+_LONGEST_WRITE_BUDGET = 30.0
+# Seconds for which one check of the lease covers the writes that follow.
+_LEASE_CHECK_INTERVAL = 1.0
 _PRUNE_INTERVAL = 600.0
 
 _HOST_MISSING = store.Status(constants.ERROR, 'MidoNet has no such host.')
@@ -262,7 +268,8 @@ class ZoneConverger:
             if attempts.pause.due
         ]
         due.sort(key=lambda item: item[1].pause.retry_at)
-        stop_at = time.monotonic() + _WRITE_BUDGET
+        check_lease_at = time.monotonic()
+        stop_at = check_lease_at + _write_budget(view)
         wrote = False
         for change, attempts in due:
             if time.monotonic() > stop_at:
@@ -272,7 +279,9 @@ class ZoneConverger:
                 and not view.members[change.host_id].mirrored
             ):
                 continue
-            self._lease.renew()
+            if time.monotonic() >= check_lease_at:
+                check_lease_at = time.monotonic() + _LEASE_CHECK_INTERVAL
+                self._lease.renew()
             outcome = self._apply(zone, change)
             attempts.pause.postpone()
             if outcome and not attempts.outcome:
@@ -318,6 +327,13 @@ class ZoneConverger:
         if error.status == 400:
             return store.Status(constants.ERROR, f'Refused: {error}.')
         return _waiting(error)
+
+
+def _write_budget(view: _View) -> float:
+    budget = (
+        max(len(view.members), len(view.entries)) * _WRITE_BUDGET_PER_MEMBER
+    )
+    return min(max(budget, _SHORTEST_WRITE_BUDGET), _LONGEST_WRITE_BUDGET)
 
 
 def _announcement(

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Memberships in the database."""
 
+import collections
 from collections.abc import Collection, Iterable, Mapping, Sequence
 import datetime
 from typing import Any, NamedTuple
@@ -159,21 +160,16 @@ def set_statuses(
 ) -> None:
     """A report on an earlier revision of a membership changes nothing."""
     table = models.Membership
-    rows = [
-        {
-            'key': host_id,
-            'reported': revision,
-            'status': status,
-            'status_description': description,
-        }
-        for host_id, revision, (status, description) in changes
-    ]
-    if rows:
-        update = sa.update(table).where(
-            table.id == sa.bindparam('key'),
-            table.revision == sa.bindparam('reported'),
-        )
-        connection.execute(update, rows)
+    alike = collections.defaultdict(list)
+    for host_id, revision, status in changes:
+        alike[revision, status].append(host_id)
+    for (revision, (name, description)), host_ids in alike.items():
+        for batch in db_engine.batches(host_ids):
+            connection.execute(
+                sa.update(table)
+                .where(table.id.in_(batch), table.revision == revision)
+                .values(status=name, status_description=description)
+            )
 
 
 def explain(connection: sa.Connection, status: Status) -> None:

@@ -38,6 +38,11 @@ class Importer:
         self._cluster = cluster
         self._store = cluster.store
         self._engine = engine
+        self._config_ids: list[str] = [
+            record['id']
+            for key, record in self._store[IMPORTED].items()
+            if key.startswith(_CONFIG)
+        ]
 
     @property
     def cursor(self) -> int:
@@ -76,6 +81,7 @@ class Importer:
                     protocol = data['tunnel_protocol'].lower()
                     self._cluster.put_zone(data['id'], 'DEFAULT', protocol)
                 self._store.put(IMPORTED, key, data)
+                self._config_ids.append(data['id'])
             case 'CREATE', 'AGENTMEMBERSHIP':
                 zone_id = self._zone_id(task)
                 if data['id'] not in self._store[HOST]:
@@ -93,16 +99,12 @@ class Importer:
                 raise Blocked(task, 'the operation is not supported')
 
     def _zone_id(self, task: Any) -> str:
-        configs = [
-            record['id']
-            for key, record in self._store[IMPORTED].items()
-            if key.startswith(_CONFIG)
-        ]
+        configs = self._config_ids
         if len(configs) != 1:
             raise Blocked(task, f'there are {len(configs)} configs')
         if configs[0] not in self._store[ZONE]:
             raise Blocked(task, 'the zone does not exist')
-        return str(configs[0])
+        return configs[0]
 
 
 def _check_row(task: Any) -> None:

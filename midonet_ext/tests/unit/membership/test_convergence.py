@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import json
 
+from neutron_lib import context as n_context
 import pytest
 import sqlalchemy as sa
 
@@ -227,6 +228,42 @@ def test_a_replaced_worker_cannot_change_the_zone(rig):
     with pytest.raises(db_lease.LeaseLost):
         rig.settle()
     assert rig.entries() == {}
+
+
+def test_a_worker_that_is_replaced_mid_pass_stops_writing(rig, monkeypatch):
+    a, b = rig.hosts(2)
+    rig.settle()
+    rig.admit(a, X)
+    rig.admit(b, Y)
+    add_member = rig.cluster.add_member
+
+    def add_and_be_replaced(*arguments):
+        add_member(*arguments)
+        with rig.engine.begin() as connection:
+            connection.execute(sa.update(models.Lease).values(token='other'))
+        rig.skip_time(1.1)
+
+    monkeypatch.setattr(rig.cluster, 'add_member', add_and_be_replaced)
+    with pytest.raises(db_lease.LeaseLost):
+        rig.settle()
+    assert len(rig.entries()) == 1
+
+
+def test_a_bulk_costs_no_statement_for_each_member(rig):
+    hosts = rig.hosts(100)
+    rig.settle()
+    wanted = [(host, f'198.18.0.{n}') for n, host in enumerate(hosts, 1)]
+    rig.admissions.admit(n_context.Context(), wanted)
+    updates = []
+
+    @sa.event.listens_for(rig.engine, 'before_cursor_execute')
+    def count(connection, cursor, statement, parameters, context, many):
+        if statement.startswith('UPDATE'):
+            updates.extend(parameters if many else [parameters])
+
+    rig.settle()
+    assert set(rig.rows(models.Membership.status)) == {('ACTIVE',)}
+    assert len(updates) < len(hosts) / 2
 
 
 def test_only_delivered_tasks_are_pruned_and_ids_are_not_reused(either_rig):
