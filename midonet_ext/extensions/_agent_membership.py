@@ -50,6 +50,7 @@ DESCRIPTION = 'Admit MidoNet agents to the overlay network.'
 UPDATED_TIMESTAMP = '2026-12-25T00:00:00-00:00'
 RESOURCE_NAME = 'agent_membership'
 COLLECTION_NAME = 'agent_memberships'
+MAX_BULK_SIZE = 10_000
 RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
     COLLECTION_NAME: {
         'id': {

@@ -20,16 +20,21 @@ def _no_such_route(*args: object, **kwargs: object) -> NoReturn:
     raise webob.exc.HTTPNotFound(_('The resource could not be found.'))
 
 
-class _Collection(base.Controller):
+class Collection(base.Controller):
     """Neutron routes ``/new`` and ``/{id}/edit``, and then answers 500."""
 
     new = edit = _no_such_route
 
 
 def collection(
-    name: str, plugin: object, attributes: Any, prefix: str = '', **more: Any
+    name: str,
+    plugin: object,
+    attributes: Any,
+    prefix: str = '',
+    controller_class: type[Collection] = Collection,
+    **more: Any,
 ) -> extensions.ResourceExtension:
-    controller = _Collection(
+    controller = controller_class(
         plugin,
         name,
         name.removesuffix('s'),

@@ -25,7 +25,6 @@ from midonet_ext.membership import converger
 from midonet_ext.membership import store
 from midonet_ext.sync import mixin
 
-MAX_BULK_SIZE = 10_000
 _DELIVER = 'deliver memberships'
 _AUDIT = 'audit the cluster'
 
@@ -81,11 +80,6 @@ class AgentMembershipMixin(mixin.SyncMixin):
         self, context: n_context.Context, agent_memberships: dict[str, Any]
     ) -> list[store.Resource]:
         items = agent_memberships[definition.COLLECTION_NAME]
-        if len(items) > MAX_BULK_SIZE:
-            raise n_exc.InvalidInput(
-                error_message=_('A request takes at most %d memberships')
-                % MAX_BULK_SIZE
-            )
         bodies = [item[definition.RESOURCE_NAME] for item in items]
         return self._admissions.admit(
             context, [(body['id'], body['ip_address']) for body in bodies]

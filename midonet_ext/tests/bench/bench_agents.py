@@ -13,6 +13,7 @@ import requests
 
 from midonet_ext.cli import api
 from midonet_ext.dashboard import hosts
+from midonet_ext.extensions import _agent_membership as definition
 from midonet_ext.tests import clouds
 from midonet_ext.tests import support
 from midonet_ext.tests.bench import measuring
@@ -229,20 +230,70 @@ def test_cluster_load(tmp_path, figures):
     figures.add('busy / idle', rates[4] / rates[1], at_most=1.1)
 
 
+def admit_every_host(cloud):
+    """Return the seconds until the answer, and from there until ACTIVE."""
+    wanted = [(h['id'], h['addresses'][0]) for h in cloud.midonet.hosts()]
+    started_at = time.perf_counter()
+    assert cloud.admit_all(wanted).status_code == 201
+    answered_at = time.perf_counter()
+    support.eventually(
+        lambda: not cloud.memberships(status=['PENDING', 'ERROR'], limit=1),
+        1200,
+    )
+    active_at = time.perf_counter()
+    assert cloud.entries() == sorted(wanted)
+    return answered_at - started_at, active_at - answered_at
+
+
 @pytest.mark.parametrize('delivery', ['rest', 'importer'])
 def test_bulk_admission(tmp_path, figures, delivery):
-    with clouds.running(
-        tmp_path, {'task_delivery': delivery}, database='mariadb', hosts=1000
-    ) as cloud:
-        wanted = [(h['id'], h['addresses'][0]) for h in cloud.midonet.hosts()]
-        started_at = time.perf_counter()
-        assert cloud.admit_all(wanted).status_code == 201
-        support.eventually(
-            lambda: (
-                not cloud.memberships(status=['PENDING', 'ERROR'], limit=1)
-            ),
-            300,
+    answer, total = {}, {}
+    for size in SIZES:
+        with clouds.running(
+            tmp_path / str(size),
+            {'task_delivery': delivery},
+            database='mariadb',
+            hosts=size,
+        ) as cloud:
+            answer[size], rest = admit_every_host(cloud)
+        total[size] = answer[size] + rest
+        figures.add(f'{size} hosts: the answer', answer[size], 's')
+        figures.add(
+            f'{size} hosts ACTIVE, {delivery}',
+            total[size],
+            's',
+            at_most=60 * size / 1000,
         )
-        took = time.perf_counter() - started_at
-        assert cloud.entries() == sorted(wanted)
-    figures.add(f'1000 hosts ACTIVE, {delivery}', took, 's', at_most=60)
+    small, large = SIZES
+    for what, took in ('the answer', answer), ('ACTIVE', total):
+        growth = (took[large] / large) / (took[small] / small)
+        figures.add(
+            f'{what}, per host: {large} / {small}', growth, at_most=1.5
+        )
+
+
+def test_too_many_memberships(tmp_path, figures):
+    most = definition.MAX_BULK_SIZE
+    wanted = [
+        (support.new_id(), f'198.18.{n // 250}.{n % 250 + 1}')
+        for n in range(most + 1)
+    ]
+
+    def post(count, status):
+        assert cloud.admit_all(wanted[:count]).status_code == status
+
+    with clouds.running(tmp_path, database='mariadb') as cloud:
+        took = measuring.medians(
+            {
+                'too many': lambda: post(most + 1, 400),
+                # These are checked one by one, and then found to be unknown.
+                'the most': lambda: post(most, 404),
+            },
+            rounds=3,
+        )
+    figures.add(f'{most + 1} refused', took['too many'], 's', at_most=1)
+    figures.add(
+        f'{most + 1} refused / {most} checked',
+        took['too many'] / took['the most'],
+        at_most=0.1,
+    )

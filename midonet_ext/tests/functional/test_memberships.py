@@ -77,10 +77,39 @@ def test_bad_bodies(cloud):
         {'agent_membership': {**good, 'status': 'ACTIVE'}},
         {'agent_memberships': []},
         {'agent_memberships': [5]},
+        {'agent_memberships': 5},
         {'agent_memberships': [good] * 10_001},
+        {
+            'agent_memberships': [
+                {'agent_membership': good, 'agent_memberships': [good]}
+            ]
+        },
     ]:
         message(cloud.request('POST', '/agent_memberships', body), 400)
     assert cloud.memberships() == []
+
+
+@pytest.mark.parametrize(
+    'path',
+    [
+        '/agent_memberships',
+        '/agent_memberships.json',
+        '/agent_memberships/',
+        '/agent-memberships',
+    ],
+)
+def test_the_size_is_checked_before_any_item(sqlite_cloud, path):
+    cloud = sqlite_cloud
+    body = {'agent_memberships': [{'id': 'bad'}] * 10_001}
+    assert 'at most 10000' in message(cloud.request('POST', path, body), 400)
+    message(cloud.request('POST', path), 400)
+
+    (host,) = cloud.add_hosts('a')
+    body = {'agent_memberships': [{'id': host, 'ip_address': X}]}
+    assert cloud.request('POST', path, body, clouds.MEMBER).status_code == 403
+    cloud.call('POST', path, body)
+    (listed,) = cloud.call('GET', path, limit=1)['agent_memberships']
+    assert listed['id'] == host
 
 
 def test_only_a_midonet_agent_can_be_admitted(cloud):
