@@ -12,7 +12,6 @@ import json
 
 from neutron.db.models import agent as agent_model
 from neutron_lib import context as n_context
-from neutron_lib.db import api as db_api
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
@@ -21,6 +20,7 @@ from midonet_ext import exceptions
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import causal
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import models
 from midonet_ext.inventory import mirror
@@ -45,8 +45,7 @@ class Admissions:
         self, context: n_context.Context, wanted: Sequence[tuple[str, str]]
     ) -> list[store.Resource]:
         """Admit every (host id, address), or none."""
-        with db_api.CONTEXT_READER.using(context) as session:
-            connection = session.connection()
+        with causal.reader(context) as connection:
             seen = _addresses_seen(connection, wanted)
             _refuse_neutron_agents(
                 connection, [i for i, a in wanted if (i, a) not in seen]
@@ -62,8 +61,8 @@ class Admissions:
                 zone_id = zone.id_for_config(self._cluster)
 
         settings = self._settings
-        with db_api.CONTEXT_WRITER.using(context) as session:
-            journal = task_journal.Journal(session.connection())
+        with causal.writer(context) as connection:
+            journal = task_journal.Journal(connection)
             journal.configure(
                 zone_id, settings.tunnel_protocol, settings.task_delivery
             )
@@ -77,8 +76,8 @@ class Admissions:
         would_block = self._settings.uses_importer and self._has_left_zone(
             context, host_id
         )
-        with db_api.CONTEXT_WRITER.using(context) as session:
-            journal = task_journal.Journal(session.connection())
+        with causal.writer(context) as connection:
+            journal = task_journal.Journal(connection)
             if would_block:
                 journal.bypass([host_id])
             with_task = not self._bypassed(journal, [host_id])
@@ -100,8 +99,7 @@ class Admissions:
 
     def _has_left_zone(self, context: n_context.Context, host_id: str) -> bool:
         """The importer blocks on the removal of a host that is not there."""
-        with db_api.CONTEXT_READER.using(context) as session:
-            connection = session.connection()
+        with causal.reader(context) as connection:
             status = store.get_resource(connection, host_id)['status']
             position = task_journal.position(connection)
             is_queued, is_mirrored, cluster_is_silent = connection.execute(

@@ -16,6 +16,7 @@ from midonet_ext._i18n import _
 from midonet_ext.cluster import rest
 from midonet_ext.common import events
 from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import causal
 from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import paging
 from midonet_ext.extensions import _agent_membership as definition
@@ -97,9 +98,9 @@ class AgentMembershipMixin(mixin.SyncMixin):
         page_reverse: bool = False,
     ) -> list[store.Resource]:
         _authorize_reading(context)
-        with db_api.CONTEXT_READER.using(context) as session:
+        with causal.reader(context) as connection:
             found = store.list_resources(
-                session.connection(),
+                connection,
                 filters or {},
                 sorts or (),
                 limit,
@@ -116,8 +117,8 @@ class AgentMembershipMixin(mixin.SyncMixin):
         fields: list[str] | None = None,
     ) -> store.Resource:
         _authorize_reading(context)
-        with db_api.CONTEXT_READER.using(context) as session:
-            found = store.get_resource(session.connection(), id)
+        with causal.reader(context) as connection:
+            found = store.get_resource(connection, id)
         resource: store.Resource = db_utils.resource_fields(found, fields)
         return resource
 
