@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 
+import psutil
 import requests
 import sqlalchemy as sa
 
@@ -18,6 +19,7 @@ from midonet_ext.sandbox.components import keystone
 from midonet_ext.tests import support
 
 MEMBER = {'X-User-Id': 'u', 'X-Project-Id': 'p', 'X-Roles': 'member,reader'}
+_CAUSAL = {'init_command': 'SET SESSION wsrep_sync_wait = 7'}
 _SHELLS = {
     'neutron': 'neutronclient.shell',
     'openstack': 'openstackclient.shell',
@@ -29,6 +31,9 @@ def running(directory, midonet=None, **options):
     """``midonet`` holds options of that section."""
     if options.get('database') == 'mariadb':
         support.require_program('mariadbd')
+    if options.get('database') == 'galera':
+        for program in 'mariadbd', 'mariadb-backup', 'haproxy':
+            support.require_program(program)
     if options.get('nodes'):
         support.require_root()
         for program in 'mariadbd', 'rabbitmq-server', 'nft', 'keepalived':
@@ -51,7 +56,10 @@ class Cloud:
         self.layout = sandbox.layout
         self.midonet = sandbox.midonet
         self.engine = sa.create_engine(
-            self.layout.database_url, poolclass=sa.NullPool
+            self.layout.database_url,
+            poolclass=sa.NullPool,
+            pool_reset_on_return=None,
+            connect_args=_CAUSAL if self.layout.options.has_galera else {},
         )
         self.cluster = rest.RestClient(
             http.Endpoint(
@@ -145,6 +153,15 @@ class Cloud:
             result = connection.execute(sa.text(statement), parameters)
             return result.all() if result.returns_rows else None
 
+    def patient_sql(self, statement):
+        """Repeat a query until the database, which may be down, answers."""
+
+        def attempt():
+            with contextlib.suppress(sa.exc.DBAPIError):
+                return [self.sql(statement)]
+
+        return support.eventually(attempt, timeout=300)[0]
+
     def run(self, command, status=0):
         result = subprocess.run(
             shlex.split(command),
@@ -174,23 +191,23 @@ class Cloud:
 
     def sync_workers(self):
         """Map each sync worker's process to the name of its service."""
-        supervisor = self.sandbox.supervisor
-        return {
-            process: name
-            for name in supervisor.started_last_first()
-            for process in supervisor.processes(name)
-            if 'midonet sync worker' in ' '.join(process.cmdline())
-        }
+        found = {}
+        for record in self.layout.directory.glob('run/periodic-workers*.pid'):
+            for process in self.sandbox.supervisor.processes(record.stem):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    if 'midonet sync worker' in ' '.join(process.cmdline()):
+                        found[process] = record.stem
+        return found
 
     def active_sync_worker(self):
         def find():
-            ((holder,),) = self.sql(
+            ((holder,),) = self.patient_sql(
                 "SELECT holder FROM midonet_leases WHERE name = 'sync'"
             )
             pid = int(holder.rpartition(':')[2])
             return next((p for p in self.sync_workers() if p.pid == pid), None)
 
-        return support.eventually(find)
+        return support.eventually(find, timeout=300)
 
     def log(self, name):
         path = self.sandbox.supervisor.log_file(name)

@@ -1,24 +1,39 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Random admissions and removals, while the parts are killed.
+"""Random admissions and removals, while the parts are killed or held up.
 
 MIDONET_EXT_FAULTS sets the number of faults, and MIDONET_EXT_SEED the seed.
 The seed fixes the order of faults and of requests, but not their timing.
 """
 
+import collections
 from concurrent import futures
 import os
 import random
 import threading
+import time
 
+from oslo_utils import timeutils
 import pytest
 import requests
 
+from midonet_ext.db import passes
+from midonet_ext.membership import journal
+from midonet_ext.membership import store
+from midonet_ext.sandbox import deployment
 from midonet_ext.tests import clouds
+from midonet_ext.tests import faults
+from midonet_ext.tests import galera
 from midonet_ext.tests import support
 
 SEED = int(os.environ.get('MIDONET_EXT_SEED', '1'))
+# By default, there is one fault of each kind.
+FAULT_COUNT = int(os.environ.get('MIDONET_EXT_FAULTS', '0'))
+DELIVERIES = ['rest', 'importer']
+WORKERS = {'sync', 'router', 'pool', 'drain'}
 CLIENTS = 3
 HOSTS_EACH = 8
+
+pytestmark = pytest.mark.timeout(900 + 30 * FAULT_COUNT)
 
 
 class Operator:
@@ -33,141 +48,244 @@ class Operator:
         ]
         self.acknowledged = {}
         self.requests = 0
+        self.answers = collections.Counter()
 
     def work(self, done):
         while not done.wait(self.random.uniform(0, 0.4)):
             host = self.random.choice(self.hosts)
             if host in self.acknowledged:
-                self.insist(204, 404, self.cloud.remove, host)
+                status = self.insist(self.cloud.remove, host)
+                self.check(status, (204, 404), host, address=None)
                 del self.acknowledged[host]
             else:
                 taken = self.acknowledged.values()
                 free = [each for each in self.addresses if each not in taken]
                 address = self.random.choice(free)
-                self.insist(201, 409, self.cloud.admit, host, address)
+                status = self.insist(self.cloud.admit, host, address)
+                self.check(status, (201, 409), host, address)
                 self.acknowledged[host] = address
             self.requests += 1
 
-    def insist(self, success, repeated, send, *args):
-        """Send until answered. A lost answer may have been a success."""
-        acceptable = {success}
+    def insist(self, send, *args):
+        """Send until there is an answer other than a server's error."""
 
         def attempt():
             try:
-                response = send(*args)
+                status = send(*args).status_code
             except requests.RequestException:
-                response = None
-            if response is not None and response.status_code < 500:
-                return [response]
-            acceptable.add(repeated)
-            return None
+                return None
+            self.answers[status] += 1
+            return status if status < 500 else None
 
-        (response,) = support.eventually(attempt, timeout=300)
-        assert response.status_code in acceptable, response.text
+        return support.eventually(attempt, timeout=300)
 
+    def check(self, status, expected, host, address):
+        """A refusal is right only if an earlier try has done the work.
 
-def restart(cloud, service):
-    cloud.sandbox.stop(service, kill=True)
-    cloud.sandbox.start(service)
-
-
-def kill_an_api_worker(cloud, chance):
-    chance.choice(cloud.sandbox.supervisor.processes('neutron-api')[1:]).kill()
-
-
-def kill_the_api(cloud, chance):
-    restart(cloud, 'neutron-api')
-
-
-def kill_the_active_sync_worker(cloud, chance):
-    restart(cloud, cloud.sync_workers()[cloud.active_sync_worker()])
-    cloud.active_sync_worker()
-
-
-def kill_mariadb(cloud, chance):
-    restart(cloud, 'mariadb')
-
-
-def kill_the_cluster(cloud, chance):
-    assert cloud.midonet.report()['importer_failures'] == []
-    restart(cloud, 'midonet')
-
-
-def drop_replies(cloud, chance):
-    # With the importer there are few writes, so reads are hit as well.
-    drop = {'action': 'drop-reply', 'times': chance.randint(1, 5)}
-    cloud.midonet.set_faults(
-        {**drop, 'match': '(POST|DELETE) /tunnel'},
-        {**drop, 'match': 'GET /tunnel'},
-    )
-
-
-FAULTS = [
-    kill_an_api_worker,
-    kill_the_api,
-    kill_the_active_sync_worker,
-    kill_mariadb,
-    kill_the_cluster,
-    drop_replies,
-]
-FAULT_COUNT = int(os.environ.get('MIDONET_EXT_FAULTS', len(FAULTS)))
+        Neutron, too, tries again when it loses the answer to a commit.
+        """
+        success, repeated = expected
+        if status != success:
+            assert status == repeated, f'{status} for {host}'
+            rows = self.cloud.patient_sql(
+                'SELECT id, ip_address FROM midonet_agent_membership'
+            )
+            assert dict(rows).get(host) == address, f'{status} for {host}'
 
 
 def inflict(cloud, operators, work):
+    """Start each fault once a few more requests have been answered."""
+
     def answered():
-        for job in work:
+        for job in [*work, *latest.values()]:
             if job.done():
                 job.result()
-        return sum(operator.requests for operator in operators)
+        return sum(each.requests for each in operators)
 
-    chance = random.Random(SEED)
-    faults = [FAULTS[n % len(FAULTS)] for n in range(FAULT_COUNT)]
-    chance.shuffle(faults)
-    for fault in faults:
-        fault(cloud, chance)
-        goal = answered() + chance.randint(5, 25)
-        support.eventually(lambda n=goal: answered() >= n, timeout=300)
+    def has_reached(goal):
+        if answered() >= goal:
+            return True
+        if 'api' in latest and latest['api'].done():
+            faults.revive_the_api(cloud)
+        return False
 
-
-@pytest.mark.timeout(300 + 30 * FAULT_COUNT)
-@pytest.mark.parametrize('delivery', ['rest', 'importer'])
-def test_the_zone_ends_as_acknowledged(tmp_path, delivery):
-    options = {'task_delivery': delivery, 'poll_interval': '0.5'}
-    with clouds.running(
-        tmp_path, options, database='mariadb', api_workers=2, sync_workers=2
-    ) as cloud:
-        operators = [Operator(cloud, number) for number in range(CLIENTS)]
-        done = threading.Event()
-        with futures.ThreadPoolExecutor(CLIENTS) as pool:
-            work = [pool.submit(each.work, done) for each in operators]
-            try:
-                inflict(cloud, operators, work)
-            finally:
-                done.set()
-        for job in work:
-            job.result()
-
-        expected = sorted(
-            entry for each in operators for entry in each.acknowledged.items()
-        )
-        support.eventually(lambda: cloud.entries() == expected)
-        support.eventually(
-            lambda: (
-                [
-                    (each['id'], each['ip_address'])
-                    for each in cloud.memberships(status='ACTIVE')
-                ]
-                == expected
+    chance, started_at = random.Random(SEED), time.monotonic()
+    kinds = faults.BY_DATABASE[cloud.layout.options.database]
+    chosen = faults.choose(kinds, FAULT_COUNT or len(kinds), chance)
+    latest = {}
+    with futures.ThreadPoolExecutor(len(kinds)) as pool:
+        for number, fault in enumerate(chosen, 1):
+            goal = answered() + chance.randint(1, 4)
+            if fault.target in latest:
+                latest[fault.target].result()
+            support.eventually(lambda n=goal: has_reached(n), timeout=300)
+            own_chance = random.Random(f'{SEED}/fault {number}')
+            latest[fault.target] = pool.submit(
+                fault.inflict, cloud, own_chance
             )
+            print(
+                f'{time.monotonic() - started_at:5.0f} s, {answered()} '
+                f'requests, fault {number} of {len(chosen)}: {fault.name}',
+                flush=True,
+            )
+    goal = answered() + 1
+    support.eventually(lambda: has_reached(goal), timeout=300)
+    for name, count in collections.Counter(f.name for f in chosen).items():
+        print(f'{count:5} times: {name}')
+
+
+def assert_converges(cloud, expected):
+    expected = sorted(expected.items())
+
+    def active():
+        found = cloud.memberships(status='ACTIVE')
+        return [(each['id'], each['ip_address']) for each in found]
+
+    support.eventually(lambda: cloud.entries() == active() == expected)
+    assert len(cloud.memberships()) == len(expected)
+    assert cloud.entries() == expected
+    assert cloud.midonet.report()['importer_failures'] == []
+
+
+def assert_every_job_works(cloud, members):
+    """Each job records a new pass, and the sync worker's do new work."""
+    since = timeutils.utcnow()
+    (host,) = cloud.add_hosts({'addresses': ['192.0.2.200']})
+    assert cloud.admit(host, '192.0.2.200').status_code == 201
+    assert_converges(cloud, {**members, host: '192.0.2.200'})
+    # Only a poll tells of a death, and only the audit draws conclusions.
+    cloud.midonet.update_host(host, alive=False)
+    support.eventually(lambda: not cloud.agent(host)['alive'])
+    support.eventually(
+        lambda: cloud.sql(
+            'SELECT 1 FROM midonet_audit_findings '
+            "WHERE kind = 'member_dead' AND agent_id = :host",
+            host=host,
         )
-        assert len(cloud.memberships()) == len(expected)
-        assert cloud.entries() == expected
-        assert cloud.midonet.report()['importer_failures'] == []
-        # Neutron's own workers do log tracebacks when MariaDB dies.
-        for service in 'periodic-workers', 'periodic-workers@2':
-            assert '/midonet_ext/' not in cloud.log(service)
-        print(
-            f'{delivery}: {FAULT_COUNT} faults, '
-            f'{sum(each.requests for each in operators)} requests, '
-            f'{len(expected)} members at the end'
+    )
+
+    def all_have_passed():
+        with cloud.engine.connect() as connection:
+            jobs = passes.read(connection)
+        assert {job.worker for job in jobs} == WORKERS
+        late = [j for j in jobs if (j.last_pass_at or since) <= since]
+        assert late == []
+        return True
+
+    support.eventually(all_have_passed, timeout=120)
+    cloud.run('midonet-ext-manage jobs')
+
+
+def run_the_faults(cloud):
+    operators = [Operator(cloud, number) for number in range(CLIENTS)]
+    done = threading.Event()
+    with futures.ThreadPoolExecutor(CLIENTS) as pool:
+        work = [pool.submit(each.work, done) for each in operators]
+        try:
+            inflict(cloud, operators, work)
+        finally:
+            done.set()
+    for job in work:
+        job.result()
+    answers = sum((each.answers for each in operators), collections.Counter())
+    print(f'Answers by status: {dict(sorted(answers.items()))}')
+    galera.wait_until_whole(cloud)
+
+    members = dict(
+        entry for each in operators for entry in each.acknowledged.items()
+    )
+    assert_converges(cloud, members)
+    assert_every_job_works(cloud, members)
+    # Neutron's own workers do log tracebacks when the database fails.
+    for service in 'periodic-workers', 'periodic-workers@2':
+        assert '/midonet_ext/' not in cloud.log(service)
+
+
+def running(directory, database, delivery):
+    options = {'task_delivery': delivery, 'poll_interval': '0.5'}
+    return clouds.running(
+        directory, options, database=database, api_workers=2, sync_workers=2
+    )
+
+
+@pytest.mark.parametrize('delivery', DELIVERIES)
+def test_the_zone_ends_as_acknowledged(tmp_path, delivery):
+    with running(tmp_path, 'mariadb', delivery) as cloud:
+        run_the_faults(cloud)
+
+
+# Only the long form can afford a second cluster.
+@pytest.fixture(
+    scope='module', params=DELIVERIES if FAULT_COUNT else ['importer']
+)
+def galera_cloud(request, tmp_path_factory):
+    directory = tmp_path_factory.mktemp('galera')
+    with running(directory, 'galera', request.param) as cloud:
+        galera.prepare_for_lagging(cloud)
+        yield cloud
+
+
+def test_a_lagging_galera_node_gives_no_stale_answer(galera_cloud):
+    cloud = galera_cloud
+    lagging, *others = galera.nodes(cloud)
+    shown, removed, readmitted = cloud.add_hosts({}, {}, {})
+    assert cloud.admit(readmitted, '192.0.2.203').status_code == 201
+    # The health check takes these out of the proxy.
+    for node in others:
+        node.sql('SET GLOBAL wsrep_desync = ON')
+    try:
+        support.eventually(
+            lambda: not any(node.client_sessions() for node in others)
         )
+        with futures.ThreadPoolExecutor() as pool, lagging.lagging(others[0]):
+            with others[0].engine.begin() as connection:
+                tasks = journal.Journal(connection)
+                new = [
+                    store.Admission(shown, '192.0.2.201', True),
+                    store.Admission(removed, '192.0.2.202', True),
+                ]
+                store.admit(tasks, new, without_tasks=())
+                store.remove(tasks, readmitted, with_task=True)
+            answers = [
+                pool.submit(cloud.membership, shown),
+                pool.submit(cloud.memberships, id=shown),
+                pool.submit(cloud.remove, removed),
+                pool.submit(cloud.admit, readmitted, '192.0.2.203'),
+            ]
+            # A stale answer comes at once. A right one waits for the node.
+            futures.wait(answers, timeout=2)
+    finally:
+        for node in others:
+            node.sql('SET GLOBAL wsrep_desync = OFF')
+
+    one, listed, removal, admission = (each.result() for each in answers)
+    assert [one['id']] == [each['id'] for each in listed] == [shown]
+    assert (removal.status_code, admission.status_code) == (204, 201)
+    for host in shown, readmitted:
+        assert cloud.remove(host).status_code == 204
+
+
+def test_on_galera_the_zone_ends_as_acknowledged(galera_cloud):
+    run_the_faults(galera_cloud)
+
+
+def test_galera_comes_back_with_its_data_behind_the_proxy(galera_cloud):
+    cloud = galera_cloud
+    *names, last = cloud.layout.options.galera_names
+    for name in names:
+        cloud.sandbox.stop(name)
+    # Only the last node has this, and "up" begins with the first.
+    galera.Node(cloud, last).sql('INSERT INTO lag VALUES (1000000)')
+    cloud.sandbox.stop(last)
+
+    deployment.Sandbox.up(cloud.layout.directory, cloud.layout.options)
+
+    holders = set()
+
+    def every_node_has_answered():
+        query = 'SELECT @@wsrep_node_name FROM lag WHERE id = 1000000'
+        ((name,),) = cloud.patient_sql(query)
+        holders.add(name)
+        return holders == {*names, last}
+
+    support.eventually(every_node_has_answered)
