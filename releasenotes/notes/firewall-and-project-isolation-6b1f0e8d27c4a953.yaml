@@ -21,7 +21,8 @@ security:
     get 403. Existing ones keep serving until you delete them. ``neutron-status
     upgrade check`` lists them under "Load balancer members" and "Load balancer
     VIPs". The new policy rule ``create_pool:provider``, open by default,
-    limits who may choose a provider.
+    limits who may choose a provider. A provider of your own gets the same
+    checks unless ``[lbaas] isolated_providers`` lists it.
   - |
     A project could create a pool on an external subnet, which the admin then
     could not delete. A pool now needs a subnet on which its creator could have
@@ -40,6 +41,11 @@ upgrade:
     A server refuses to start with two firewall plugins or two router plugins
     in ``service_plugins``, and an L3 agent with both ``firewall`` and
     ``fwaas_v2``. The error names the entry to remove.
+  - |
+    The F5 driver keeps its nodes in the partition ``Common``, so that pools
+    and agents can share a member's address. Its user needs write access there.
+    An upgraded agent creates each member anew once, which restarts the
+    member's counters and health check.
 features:
   - |
     Firewall rules can be listed by ``firewall_policy_id``, as the FWaaS
