@@ -62,15 +62,16 @@ class ExistingTables:
         options: object,
     ) -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
         if isinstance(statement, sa.schema.CreateTable):
-            self._make_way(statement.element.name)
+            self._make_way(statement.element)
         if self._is_done(statement):
             return _NO_OP, [], {}
         return statement, rows, parameters
 
-    def _make_way(self, name: str) -> None:
+    def _make_way(self, table: sa.Table) -> None:
+        name = table.name
         if not self._has(name):
             return
-        if not self._is_networking_midonets(name):
+        if not self._is_networking_midonets(table):
             self._reused.add(name)
             return
         self._connection.exec_driver_sql(
@@ -105,15 +106,15 @@ class ExistingTables:
         columns = sa.inspect(self._connection).get_columns(table)
         return {column['name'] for column in columns}
 
-    def _is_networking_midonets(self, name: str) -> bool:
-        """Its data state refers to its tasks. Ours has no foreign key."""
-        inspector = sa.inspect(self._connection)
-        keys = (
-            inspector.get_foreign_keys(_DATA_STATE)
-            if inspector.has_table(_DATA_STATE)
-            else []
-        )
-        if name == _TASKS:
-            referred = {key['referred_table'] for key in keys}
-            return 'project_id' in self._columns(name) or name in referred
-        return name == _DATA_STATE and bool(keys)
+    def _is_networking_midonets(self, table: sa.Table) -> bool:
+        """Whether the existing table of that name differs from ours."""
+        if not self._columns(table.name).issuperset(table.columns.keys()):
+            return True
+        if table.name not in (_TASKS, _DATA_STATE) or not self._has(
+            _DATA_STATE
+        ):
+            return False
+        # Its data state refers to its tasks. Ours has no foreign key.
+        keys = sa.inspect(self._connection).get_foreign_keys(_DATA_STATE)
+        referred = {key['referred_table'] for key in keys}
+        return _TASKS in referred if table.name == _TASKS else bool(referred)

@@ -30,16 +30,17 @@ CALLERS = {
     'owner': ('alpha', 'member,reader'),
     'reader': ('alpha', 'reader'),
     'other': ('beta', 'member,reader'),
+    'sharer': ('sharing', 'member,reader'),
 }
 # All that can be shared is shared in the last one.
 PROJECTS = 'alpha', 'beta', 'sharing'
 
 # Who may call a route, besides admins: the callers, for each project's ids.
 ADMIN = {}
-READ = {'alpha': {'owner', 'reader'}, 'beta': {'other'}}
-WRITE = {'alpha': {'owner'}, 'beta': {'other'}}
-READ_OR_SHARED = {**READ, 'sharing': {'owner', 'reader', 'other'}}
-WRITE_OR_SHARED = {**WRITE, 'sharing': {'owner', 'other'}}
+READ = {'alpha': {'owner', 'reader'}, 'beta': {'other'}, 'sharing': {'sharer'}}
+WRITE = {'alpha': {'owner'}, 'beta': {'other'}, 'sharing': {'sharer'}}
+READ_OR_SHARED = {**READ, 'sharing': set(CALLERS)}
+WRITE_OR_SHARED = {**WRITE, 'sharing': set(CALLERS) - {'reader'}}
 
 
 class Route(NamedTuple):
@@ -129,6 +130,11 @@ FIREWALL = [
         WRITE,
         f'PUT {GROUPS}/{{mine.group}}',
         {'firewall_group': {'ports': ['{it.new_router_port}']}},
+    ),
+    Route(
+        ADMIN,
+        f'POST {GROUPS}',
+        own('firewall_group', ports=['{it.new_guest_router_port}']),
     ),
     Route(
         ADMIN,
@@ -326,9 +332,15 @@ class Project:
 
     make_idle_router = make_router
 
-    def make_router_port(self):
+    def make_router_port(self, router=None):
         cidr = f'{self._range}.{next(self._numbers)}.0/24'
-        return self._api.attach(self.router, self._subnet(self.network, cidr))
+        return self._api.attach(
+            router or self.router, self._subnet(self.network, cidr)
+        )
+
+    def make_guest_router_port(self):
+        """Another project's router has it, on this project's network."""
+        return self.make_router_port(self._api.create('/routers')['id'])
 
     def make_rule(self):
         return self._create(RULES, shared=self._shared)

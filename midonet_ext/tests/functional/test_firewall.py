@@ -86,7 +86,9 @@ def test_a_group_from_the_first_release_is_applied_again(api, router):
     assert router.report('node1', current) == []
     assert api.status(group)[0] == 'ACTIVE'
 
-    # A server that is not yet upgraded edits it.
+    # A server that is not yet upgraded sends its rules again, and edits it.
+    router.report('node1', held)
+    assert api.status(group)[0] == 'PENDING_UPDATE'
     api.cloud.sql(f'UPDATE {legacy} SET revision = 8')
     assert router.report('node1', current) == [router.id]
 
@@ -377,3 +379,33 @@ def test_a_policy_that_another_project_uses_stays(api):
     refusal = api.cloud.request('DELETE', path, headers=clouds.MEMBER)
     assert refusal.status_code == 409
     assert api.request('PUT', path, {'shared': False}).status_code == 409
+
+
+def test_a_replys_revision_number_serves_the_next_edit(api):
+    rule, policy, group = api.rule('deny'), api.policy(), api.group([])
+    move = {'firewall_rule_id': rule}
+    for path, action, body in [
+        (f'{RULES}/{rule}', '', {'firewall_rule': {'name': 'a'}}),
+        (f'{GROUPS}/{group}', '', {'firewall_group': {'ports': []}}),
+        (f'{POLICIES}/{policy}', '', {'firewall_policy': {'name': 'a'}}),
+        (f'{POLICIES}/{policy}', '/insert_rule', move),
+        (f'{POLICIES}/{policy}', '/remove_rule', move),
+    ]:
+        (before,) = api.cloud.call('GET', path).values()
+        headers = {'If-Match': f'revision_number={before["revision_number"]}'}
+        reply = api.cloud.call('PUT', path + action, body, headers=headers)
+        (replied,) = [reply] if action else reply.values()
+        (after,) = api.cloud.call('GET', path).values()
+        assert replied['revision_number'] == after['revision_number']
+        assert after['revision_number'] == before['revision_number'] + 1
+        if not action:
+            again = api.cloud.request('PUT', path, body, headers=headers)
+            assert again.status_code == 412
+
+
+def test_another_projects_policy_does_not_hold_up_a_shared_rule(api):
+    rule = api.create(RULES, project_id='p', shared=True)['id']
+    policy = api.create(POLICIES, firewall_rules=[rule], audited=True)['id']
+    body, member = {'action': 'allow'}, {'headers': clouds.MEMBER}
+    assert api.request('PUT', f'{RULES}/{rule}', body, **member).ok
+    assert not api.show(POLICIES, policy)['audited']

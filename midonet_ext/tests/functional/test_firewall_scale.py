@@ -2,6 +2,7 @@
 """The firewall's lists, limits and concurrent edits."""
 
 from concurrent import futures
+import contextlib
 import random
 
 import pytest
@@ -34,6 +35,7 @@ def test_a_policys_rules_can_be_listed(api):
     assert listed['firewall_policy_id'] == sorted([policy, other])
     for unknown in support.new_id(), 'x', '\U0001f525':
         assert ids(api, RULES, firewall_policy_id=unknown) == []
+    assert ids(api, RULES, id=rules, ip_version=[4, 10**30]) == rules
     assert ids(api, POLICIES, firewall_rules=rules[1]) == [policy]
 
 
@@ -107,45 +109,59 @@ def test_the_quota_counts_a_projects_own_rules(api):
     assert answers == [201, 409]
 
 
+@contextlib.contextmanager
+def held_up(cloud, row, statement, edit):
+    """Lock a row, so that an edit stops at the statement that needs it."""
+    with futures.ThreadPoolExecutor() as pool, cloud.engine.begin() as blocker:
+        blocker.execute(sa.text(f'SELECT * FROM {row} FOR UPDATE'))
+        running = pool.submit(edit)
+        support.eventually(
+            lambda: cloud.sql(
+                'SELECT 1 FROM information_schema.processlist '
+                f"WHERE info LIKE '{statement}%'"
+            )
+        )
+        yield running
+
+
 @on_mariadb
 def test_independent_edits_do_not_wait(api):
-    """One edit is held in mid-transaction while others go through."""
-    cloud, router = api.cloud, Router(api)
+    router, slow = Router(api), api.policy()
     shared = api.create(RULES, shared=True)['id']
-    slow, held = (
-        api.create(POLICIES, firewall_rules=[shared])['id'],
-        api.rule('deny'),
-    )
+    held, spare = api.rule('deny'), api.rule('allow')
     policies = [api.policy('deny') for _ in range(4)]
-    spare = api.rule('allow')
-
-    def others():
+    with held_up(
+        api.cloud,
+        f"firewall_rules_v2 WHERE id = '{held}'",
+        'INSERT INTO firewall_policy_rule_associations_v2',
+        lambda: api.update(POLICIES, slow, firewall_rules=[shared, held]),
+    ) as edit:
         for policy in policies:
             api.insert(policy, spare)
             api.remove(policy, spare)
         api.insert(policies[0], shared)
         api.update(RULES, spare, action='deny')
-        return api.group([router.port], api.policy('allow'))
-
-    with futures.ThreadPoolExecutor() as pool, cloud.engine.begin() as blocker:
-        blocker.execute(
-            sa.text(
-                'SELECT 1 FROM firewall_rules_v2 WHERE id = :id FOR UPDATE'
-            ),
-            {'id': held},
-        )
-        edit = pool.submit(
-            api.update, POLICIES, slow, firewall_rules=[held, shared]
-        )
-        support.eventually(
-            lambda: cloud.sql(
-                'SELECT 1 FROM information_schema.processlist WHERE info LIKE '
-                "'INSERT INTO firewall_policy_rule_associations_v2%'"
-            )
-        )
-        assert pool.submit(others).result(timeout=45)
+        api.group([router.port], api.policy('allow'))
         assert not edit.done()
-    assert edit.result()['firewall_rules'] == [held, shared]
+    assert edit.result()['firewall_rules'] == [shared, held]
+
+
+@on_mariadb
+def test_an_edit_does_not_undo_the_end_of_pending_create(api):
+    first, second = Router(api), Router(api)
+    first.bind('node1')
+    group = api.group([first.port])
+    applied = first.pull()
+    table = 'firewall_group_port_associations_v2'
+    with held_up(
+        api.cloud,
+        f"{table} WHERE port_id = '{first.port}'",
+        f'DELETE FROM {table}',
+        lambda: api.update(GROUPS, group, ports=[first.port, second.port]),
+    ) as edit:
+        first.report('node1', applied)
+        assert api.status(group)[0] == 'ACTIVE'
+    assert edit.result()['status'] == 'PENDING_UPDATE'
 
 
 @on_mariadb

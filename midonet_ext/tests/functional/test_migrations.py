@@ -157,6 +157,16 @@ def test_networking_midonets_tables_are_kept(old, owner_column, has_failed):
     old.assert_rest_matches_the_models()
 
 
+def test_a_table_of_another_shape_is_not_taken_for_ours(old):
+    """An early networking-midonet had this one."""
+    name = 'midonet_agent_membership'
+    old.sql(f'CREATE TABLE {name} (id CHAR(36), ip_address VARCHAR(64))')
+    old.sql(f"INSERT INTO {name} VALUES ('a', '192.0.2.1')")
+    old.upgrade()
+    assert old.sql(f'SELECT status FROM {name}') == []
+    assert old.sql(f'SELECT id FROM {name}{existing.SUFFIX}') == [('a',)]
+
+
 def test_an_interrupted_upgrade_can_be_run_again(old):
     """The first migration's last step fails, and then a later one's."""
     old.add_networking_midonet('project_id')

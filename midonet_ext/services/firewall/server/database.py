@@ -20,8 +20,11 @@ import sqlalchemy as sa
 
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
-from midonet_ext.services.firewall.server import revisions
+from midonet_ext.services.firewall.server import editing
 from midonet_ext.services.firewall.server import store
+
+# The attributes of a request's body.
+Changes = dict[str, Any]
 
 _Link = store.PolicyRule
 _LONGEST_PROJECT_ID = db_constants.PROJECT_ID_FIELD_SIZE
@@ -76,6 +79,13 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
             raise exceptions.FirewallGroupNotFound(firewall_id=id)
         return group
 
+    def update_firewall_group(
+        self, context: n_context.Context, id: str, firewall_group: Changes
+    ) -> Any:
+        """The driver passes the status that it read, which may be stale."""
+        changes = {k: v for k, v in firewall_group.items() if k != 'status'}
+        return super().update_firewall_group(context, id, changes)
+
     def ensure_default_group(
         self, context: n_context.Context, project_id: str | None
     ) -> None:
@@ -106,7 +116,7 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         )
 
     def _set_ports_for_firewall_group(
-        self, context: n_context.Context, fwg_ovo: Any, fwg: dict[str, Any]
+        self, context: n_context.Context, fwg_ovo: Any, fwg: Changes
     ) -> None:
         """If another group wins a port, Neutron retries and answers 409."""
         if fwg['ports']:
@@ -118,6 +128,17 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
                 ],
             )
             context.session.expire(fwg_ovo.db_obj, ['port_associations'])
+
+    # Rules.
+
+    def update_firewall_rule(
+        self, context: n_context.Context, id: str, firewall_rule: Changes
+    ) -> Any:
+        """Other projects' policies may hold it, and lose ``audited`` too."""
+        rule = self._get_firewall_rule(context, id)
+        return super().update_firewall_rule(
+            context.elevated(), rule.id, firewall_rule
+        )
 
     # Policies.
 
@@ -145,7 +166,7 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         )
 
     def _check_if_rules_shared_for_policy_shared(
-        self, context: n_context.Context, fwp_db: Any, fwp: dict[str, Any]
+        self, context: n_context.Context, fwp_db: Any, fwp: Changes
     ) -> None:
         unshared = (
             sa.select(store.Rule.id)
@@ -158,14 +179,14 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
             )
 
     def _set_rules_for_policy(
-        self, context: n_context.Context, fwp_ovo: Any, fwp: dict[str, Any]
+        self, context: n_context.Context, fwp_ovo: Any, fwp: Changes
     ) -> None:
         connection = context.session.connection()
         rule_ids = fwp['firewall_rules'] or []
         rules = _usable_rules(context, fwp_ovo, fwp, rule_ids)
         gained = rules.keys() - _rule_ids(connection, fwp_ovo.id)
-        revisions.advance(
-            connection, [rules[i].standard_attr_id for i in gained]
+        editing.note_gained_rules(
+            context, (rules[i].standard_attr_id for i in gained)
         )
         in_policy = {'firewall_policy_id': fwp_ovo.id}
         connection.execute(sa.delete(_Link).filter_by(**in_policy))
@@ -202,7 +223,7 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
             )
 
         if position:
-            revisions.advance(connection, [rule.db_obj.standard_attr_id])
+            editing.note_gained_rules(context, [rule.db_obj.standard_attr_id])
             shift(position, 1)
             execute(sa.insert(_Link).values(**link, position=position))
         else:
@@ -234,7 +255,7 @@ def _refuse_if_used(
 def _usable_rules(
     context: n_context.Context,
     policy: Any,
-    changes: dict[str, Any],
+    changes: Changes,
     rule_ids: list[str],
 ) -> dict[str, Any]:
     """Return the rules by id, or raise for one that the policy cannot hold."""

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """The transaction in which a firewall resource is edited."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 import contextlib
+from typing import Any
 
 from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
@@ -14,6 +15,8 @@ from midonet_ext._i18n import _
 from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
 
+_GAINED_RULES = 'midonet_gained_firewall_rules'
+
 
 class ConcurrentEdit(n_exc.Conflict):
     """A foreign key failed after the request had passed its checks."""
@@ -24,19 +27,32 @@ class ConcurrentEdit(n_exc.Conflict):
     )
 
 
+class Edit:
+    """The outcome of a ``transaction``, which is known once that has ended."""
+
+    revision_number: int | None = None
+
+    def reply(self, resource: dict[str, Any]) -> dict[str, Any]:
+        """Bring a reply's revision number up to date, for ``If-Match``."""
+        if 'revision_number' in resource:
+            resource['revision_number'] = self.revision_number
+        return resource
+
+
 @contextlib.contextmanager
 def transaction(
     context: n_context.Context,
     model: revisions.Model,
     resource_id: str | None = None,
     used_policy_ids: Collection[str] = (),
-) -> Iterator[None]:
+) -> Iterator[Edit]:
     """Lock a resource, let the caller edit it, and advance its revision.
 
     ``resource_id`` is None for a resource that is being created. The edit
-    waits only for edits of the same resource or of the policies that it uses.
+    waits for edits of the same resource, and of the policies that it uses. It
+    also waits while another policy that gains one of its new rules commits.
     """
-    ids = [resource_id] if resource_id else []
+    edit, ids = Edit(), [resource_id] if resource_id else []
     try:
         with db_api.CONTEXT_WRITER.using(context) as session:
             connection = _begin_read_committed(session)
@@ -45,13 +61,29 @@ def transaction(
                 context, store.Policy, used_policy_ids
             )
             revisions.lock(connection, edited, used)
-            yield
+            before = revisions.number(connection, edited)
+            yield edit
             session.flush()
+            if revisions.number(connection, edited) == before:
+                revisions.advance(connection, edited)
+            edit.revision_number = revisions.number(connection, edited)
             if model is store.Rule:
-                edited += _policies_with_rules(connection, ids)
-            revisions.advance(connection, edited)
+                related = _policies_with_rules(connection, ids)
+            else:
+                related = session.info.pop(_GAINED_RULES, [])
+            revisions.advance(connection, related)
     except db_exc.DBReferenceError:
         raise ConcurrentEdit from None
+
+
+def note_gained_rules(
+    context: n_context.Context, attribute_ids: Iterable[int]
+) -> None:
+    """Have the transaction advance these rules as its last step.
+
+    Until then, other projects' policies can gain the shared ones among them.
+    """
+    context.session.info.setdefault(_GAINED_RULES, []).extend(attribute_ids)
 
 
 def _begin_read_committed(session: sa.orm.Session) -> sa.Connection:

@@ -94,6 +94,9 @@ def _query(
     wanted: dict[str, Any] = {
         key: text.only_storable(values) for key, values in filters.items()
     }
+    if 'ip_version' in wanted:
+        # SQLite cannot even compare with a number that is too large.
+        wanted['ip_version'] = [v for v in (4, 6) if v in wanted['ip_version']]
     if (related := _pop_related(context, wanted)) is not None:
         named = [wanted['id']] if 'id' in wanted else []
         wanted['id'] = _InAll(related, *named)

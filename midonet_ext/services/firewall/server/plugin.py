@@ -130,13 +130,14 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
     ) -> Resource:
         body = firewall_group['firewall_group']
         checks.request(body)
-        with editing.transaction(context, store.Group, id, _policies(body)):
+        policies = _policies(body)
+        with editing.transaction(context, store.Group, id, policies) as edit:
             group = super().update_firewall_group(context, id, firewall_group)
         # The status is that of the new revision.
         with db_api.CONTEXT_WRITER.using(context):
             reading.add_statuses(context, [group])
         self._notify(context, store.Group.id == id)
-        return dict(group)
+        return edit.reply(group)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_group(self, context: Context, id: str) -> None:
@@ -159,12 +160,12 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, id: str, firewall_policy: Resource
     ) -> Any:
         checks.request(firewall_policy['firewall_policy'])
-        with editing.transaction(context, store.Policy, id):
+        with editing.transaction(context, store.Policy, id) as edit:
             policy = super().update_firewall_policy(
                 context, id, firewall_policy
             )
         self._notify(context, store.groups_with_policy(id))
-        return policy
+        return edit.reply(policy)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_policy(self, context: Context, id: str) -> None:
@@ -176,21 +177,21 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, policy_id: str, rule_info: Any = None
     ) -> Any:
         checks.rule_move(rule_info)
-        with editing.transaction(context, store.Policy, policy_id):
+        with editing.transaction(context, store.Policy, policy_id) as edit:
             checks.room_in_policy(context.session.connection(), policy_id)
             policy = super().insert_rule(context, policy_id, rule_info)
         self._notify(context, store.groups_with_policy(policy_id))
-        return policy
+        return edit.reply(policy)
 
     @db_api.retry_if_session_inactive()
     def remove_rule(
         self, context: Context, policy_id: str, rule_info: Any = None
     ) -> Any:
         checks.rule_move(rule_info)
-        with editing.transaction(context, store.Policy, policy_id):
+        with editing.transaction(context, store.Policy, policy_id) as edit:
             policy = super().remove_rule(context, policy_id, rule_info)
         self._notify(context, store.groups_with_policy(policy_id))
-        return policy
+        return edit.reply(policy)
 
     # Rules.
 
@@ -209,11 +210,11 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, id: str, firewall_rule: Resource
     ) -> Any:
         checks.request(firewall_rule['firewall_rule'])
-        with editing.transaction(context, store.Rule, id):
+        with editing.transaction(context, store.Rule, id) as edit:
             rule = super().update_firewall_rule(context, id, firewall_rule)
             checks.rule(context.session.get(store.Rule, rule['id']))
         self._notify(context, store.groups_with_rule(id))
-        return rule
+        return edit.reply(rule)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_rule(self, context: Context, id: str) -> None:

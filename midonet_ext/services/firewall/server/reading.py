@@ -20,6 +20,8 @@ Resource = dict[str, Any]
 Fields = list[str] | None
 Filters = paging.Filters | None
 
+_DERIVED = 'status', 'status_description'
+
 
 def add_statuses(context: Context, groups: list[Resource]) -> None:
     found = status.of_groups(
@@ -72,8 +74,8 @@ class ReadMixin:
     ) -> list[Resource]:
         page = listing.Page(**paging_arguments)
         stored = dict(filters or {})
-        statuses = stored.pop('status', None)
-        if statuses is None:
+        derived = {key: stored.pop(key) for key in _DERIVED if key in stored}
+        if not derived:
             groups = self._list(
                 context, store.Group, stored, page, add_statuses
             )
@@ -81,7 +83,11 @@ class ReadMixin:
         # A status is in no column, so any later group may belong on the page.
         rest = page._replace(limit=page.limit and paging.LARGEST_LIMIT)
         groups = self._list(context, store.Group, stored, rest, add_statuses)
-        groups = [group for group in groups if group['status'] in statuses]
+        groups = [
+            group
+            for group in groups
+            if all(group[key] in values for key, values in derived.items())
+        ]
         if page.limit and page.page_reverse:
             return _select(groups[-page.limit :], fields)
         return _select(groups[: page.limit], fields)

@@ -30,12 +30,12 @@ _Group = fwaas.FirewallGroup
 
 def _revision_number(model: Model, resource_id: Any) -> sa.ColumnElement[int]:
     resource = sa.orm.aliased(model)
-    number: sa.Select[int] = (
+    query: sa.Select[int] = (
         sa.select(Attributes.revision_number)
         .join(resource, resource.standard_attr_id == Attributes.id)
         .where(resource.id == resource_id)
     )
-    return sa.func.coalesce(number.scalar_subquery(), 0)
+    return sa.func.coalesce(query.scalar_subquery(), 0)
 
 
 # Servers of the first release record their edits here. It is null for a group
@@ -46,14 +46,16 @@ LEGACY_REVISION = (
     .scalar_subquery()
 )
 # An edit of the group outweighs its policies' numbers, so the revision also
-# rises when the group changes to a younger policy.
+# rises when the group changes to a younger policy. The revisions of the first
+# release are all below this.
+GROUP_EDIT = 2**32
 REVISION = (
     (
         1
         + _revision_number(_Group, _Group.id)
         + sa.func.coalesce(LEGACY_REVISION, 0)
     )
-    * 2**32
+    * GROUP_EDIT
     + _revision_number(fwaas.FirewallPolicy, _Group.ingress_firewall_policy_id)
     + _revision_number(fwaas.FirewallPolicy, _Group.egress_firewall_policy_id)
 ).label('revision')
@@ -88,6 +90,17 @@ def lock(
             .where(Attributes.id.in_(to_use))
             .with_for_update(read=True)
         )
+
+
+def number(connection: sa.Connection, attribute_ids: list[int]) -> int | None:
+    """Return the revision number of the one resource, if there is one."""
+    if not attribute_ids:
+        return None
+    return connection.scalar(
+        sa.select(Attributes.revision_number).where(
+            Attributes.id.in_(attribute_ids)
+        )
+    )
 
 
 def advance(connection: sa.Connection, attribute_ids: Collection[int]) -> None:

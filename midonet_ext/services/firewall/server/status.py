@@ -108,9 +108,12 @@ def _replace_rows(
         revision, error = fresh[key]
         values = {'revision': revision, 'error': error}
         if key in stored:
-            # A late report must not undo a newer one.
-            update = sa.update(table).where(table.revision <= revision)
-            connection.execute(update.filter_by(**row).values(values))
+            update = sa.update(table).filter_by(**row).values(values)
+            # A late report must not undo a newer one. But a server that is
+            # not yet upgraded does take a node back to one of its revisions.
+            if revision >= revisions.GROUP_EDIT:
+                update = update.where(table.revision <= revision)
+            connection.execute(update)
         else:
             connection.execute(sa.insert(table).values(row | values))
 
