@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 import contextlib
 from typing import Any
 
+from neutron.services.revisions import revision_plugin
 from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
 from neutron_lib.db import api as db_api
@@ -62,6 +63,7 @@ def transaction(
             )
             revisions.lock(connection, edited, used)
             before = revisions.number(connection, edited)
+            _check_if_match(context, before)
             yield edit
             session.flush()
             if revisions.number(connection, edited) == before:
@@ -84,6 +86,15 @@ def note_gained_rules(
     Until then, other projects' policies can gain the shared ones among them.
     """
     context.session.info.setdefault(_GAINED_RULES, []).extend(attribute_ids)
+
+
+def _check_if_match(context: n_context.Context, number: int | None) -> None:
+    """Neutron checks it only if the ORM writes, which many edits do not."""
+    constraint = context.get_transaction_constraint()
+    if constraint and number not in (None, constraint.if_revision_match):
+        raise revision_plugin.RevisionNumberConstraintFailed(
+            constraint.if_revision_match, number
+        )
 
 
 def _begin_read_committed(session: sa.orm.Session) -> sa.Connection:
