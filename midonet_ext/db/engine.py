@@ -39,6 +39,7 @@ def create(timeout: int = _NETWORK_TIMEOUT) -> sa.Engine:
         sa.event.listen(engine, 'connect', _forbid_stale_reads)
         sa.event.listen(engine, 'connect', _limit_idle_time)
         engine.dispose()
+        _connect_once(engine)
     return engine
 
 
@@ -51,6 +52,17 @@ def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     ordered = list(items)
     for start in range(0, len(ordered), _BATCH_SIZE):
         yield ordered[start : start + _BATCH_SIZE]
+
+
+def _connect_once(engine: sa.Engine) -> None:
+    """Make the first connection, on which SQLAlchemy examines the server.
+
+    If the connection is lost meanwhile, it may raise unrelated errors.
+    """
+    try:
+        engine.connect().close()
+    except (sa.exc.ResourceClosedError, NotImplementedError) as error:
+        raise db_exc.DBConnectionError('the connection was lost') from error
 
 
 def _limit_network_waits(

@@ -196,9 +196,15 @@ def run_the_faults(cloud):
     )
     assert_converges(cloud, members)
     assert_every_job_works(cloud, members)
-    # Neutron's own workers do log tracebacks when the database fails.
-    for service in 'periodic-workers', 'periodic-workers@2':
-        assert '/midonet_ext/' not in cloud.log(service)
+    # When the database fails, Neutron's own workers log tracebacks, and so
+    # does SQLAlchemy's pool, with the frames of whoever was using it.
+    ours = [
+        line
+        for service in ('periodic-workers', 'periodic-workers@2')
+        for line in cloud.log(service).splitlines()
+        if '/midonet_ext/' in line and ' sqlalchemy.pool.' not in line
+    ]
+    assert ours == []
 
 
 def running(directory, database, delivery):

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 from concurrent import futures
+import contextlib
+import itertools
 import threading
 
 from oslo_config import cfg
 from oslo_db import options as db_options
+import pymysql
 import pytest
 import sqlalchemy as sa
 
@@ -98,6 +101,31 @@ def test_a_hung_transaction_loses_its_turn(lease, skip_time):
 def test_sessions_ask_galera_for_current_data(create_engine):
     with create_engine().connect() as connection:
         assert connection.scalar(sa.text('SELECT @@wsrep_sync_wait')) == 7
+
+
+def test_a_loss_of_the_first_connection_is_a_database_error(
+    create_engine, monkeypatch
+):
+    """Cut the connection before each statement in turn."""
+    query = pymysql.Connection.query
+    left = 0
+
+    def cut_and_query(connection, *args, **kwargs):
+        nonlocal left
+        left -= 1
+        if left == 0:
+            with contextlib.suppress(pymysql.Error):
+                query(connection, 'KILL CONNECTION_ID()')
+        return query(connection, *args, **kwargs)
+
+    monkeypatch.setattr(pymysql.Connection, 'query', cut_and_query)
+    for number in itertools.count(1):
+        left = number
+        with contextlib.suppress(*db_engine.ERRORS):
+            create_engine().connect().close()
+        if left > 0:
+            break
+    assert number > 5
 
 
 def test_a_silent_database_is_given_up(create_engine):
