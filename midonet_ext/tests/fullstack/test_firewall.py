@@ -142,10 +142,10 @@ def change_unannounced(cloud, group, rule, assignment):
     cloud.sql(
         f'UPDATE firewall_rules_v2 SET {assignment} WHERE id = :id', id=rule
     )
-    cloud.sql('UPDATE midonet_firewall_clock SET revision = revision + 1')
     cloud.sql(
-        'UPDATE midonet_firewall_revisions SET revision = '
-        '(SELECT revision FROM midonet_firewall_clock) WHERE group_id = :id',
+        'UPDATE standardattributes SET revision_number = revision_number + 1 '
+        'WHERE id = '
+        '(SELECT standard_attr_id FROM firewall_groups_v2 WHERE id = :id)',
         id=group,
     )
 
