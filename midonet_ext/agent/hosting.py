@@ -4,7 +4,7 @@
 import functools
 from typing import Any
 
-from midonet_ext.common import runner
+from midonet_ext.runtime import runner
 
 _LIFE = 'agent'
 

@@ -9,7 +9,7 @@ from google.protobuf import message
 from google.protobuf import proto
 
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 
 # A snapshot of 10,000 hosts takes 240 kB.
 MAX_FRAME_SIZE = 16 * 1024 * 1024
@@ -55,7 +55,7 @@ class Decoder(Generic[_Message]):
         for index, byte in enumerate(self._buffer[:_MAX_PREFIX_SIZE]):
             size |= (byte & 0x7F) << 7 * index
             if size > MAX_FRAME_SIZE:
-                raise errors.Malformed(
+                raise http_errors.Malformed(
                     f'a frame is larger than {MAX_FRAME_SIZE} bytes'
                 )
             if byte < 0x80:
@@ -66,14 +66,16 @@ class Decoder(Generic[_Message]):
                 del self._buffer[: start + size]
                 return payload
         if len(self._buffer) >= _MAX_PREFIX_SIZE:
-            raise errors.Malformed('a frame has no valid length')
+            raise http_errors.Malformed('a frame has no valid length')
         return None
 
     def _parse(self, payload: bytes) -> _Message:
         try:
             parsed = self._kind.FromString(payload)
         except message.DecodeError:
-            raise errors.Malformed('a frame holds no valid message') from None
+            raise http_errors.Malformed(
+                'a frame holds no valid message'
+            ) from None
         if not parsed.IsInitialized():
-            raise errors.Malformed('a message lacks a required field')
+            raise http_errors.Malformed('a message lacks a required field')
         return parsed

@@ -8,8 +8,8 @@ import re
 import socket
 from typing import Any, TypedDict
 
+from midonet_ext.common import http_errors
 from midonet_ext.common import text
-from midonet_ext.remote import errors
 
 MAX_NAME_LENGTH = 255
 MAX_INTERFACES_SIZE = 1024 * 1024
@@ -74,12 +74,12 @@ def parse_hosts(entries: Iterable[Any]) -> HostListing:
     for entry in entries:
         try:
             host_id = _id(entry, 'id')
-        except errors.Malformed:
+        except http_errors.Malformed:
             listing.complete = False
             continue
         try:
             listing.hosts[host_id] = parse_host(entry)
-        except errors.Malformed as error:
+        except http_errors.Malformed as error:
             listing.unreadable[host_id] = str(error)
     return listing
 
@@ -90,13 +90,13 @@ def parse_host(entry: Any) -> Host:
     # Listings come in camel case, and single hosts in snake case.
     reported = entry.get('hostInterfaces', entry.get('host_interfaces')) or []
     if not isinstance(reported, list):
-        raise errors.Malformed('"hostInterfaces" is not a list')
+        raise http_errors.Malformed('"hostInterfaces" is not a list')
     interfaces = sorted(
         _interfaces(reported), key=lambda i: (i['name'], i['ip_addresses'])
     )
     encoded = json.dumps(interfaces, separators=(',', ':'))
     if len(encoded) > MAX_INTERFACES_SIZE:
-        raise errors.Malformed(
+        raise http_errors.Malformed(
             f'its interfaces take more than {MAX_INTERFACES_SIZE} bytes'
         )
     return Host(host_id, host_name(entry.get('name'), host_id), alive, encoded)
@@ -123,14 +123,18 @@ def parse_members(entries: Iterable[Any]) -> dict[str, list[str]]:
 def _field(entry: Any, key: str, kind: type) -> Any:
     value = entry.get(key) if isinstance(entry, dict) else None
     if not isinstance(value, kind):
-        raise errors.Malformed(f'an object in the answer has no valid "{key}"')
+        raise http_errors.Malformed(
+            f'an object in the answer has no valid "{key}"'
+        )
     return value
 
 
 def _id(entry: Any, key: str) -> str:
     value: str = _field(entry, key, str)
     if not is_id(value):
-        raise errors.Malformed(f'an object in the answer has no valid "{key}"')
+        raise http_errors.Malformed(
+            f'an object in the answer has no valid "{key}"'
+        )
     return value.lower()
 
 

@@ -9,8 +9,8 @@ from midonetclient.neutron import tunnel_zone
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import transport
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
 
 # It logs every call at INFO, and two of those log calls are malformed.
 logging.getLogger('midonetclient').setLevel(logging.WARNING)
@@ -46,7 +46,7 @@ class RestClient:
     def hosts(self) -> model.HostListing:
         try:
             return model.parse_hosts(self._api.get_hosts())
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             # A host that is deleted meanwhile fails the whole listing.
             if error.status != 404:
                 raise
@@ -55,12 +55,12 @@ class RestClient:
     def host(self, host_id: str) -> model.Host | None:
         try:
             found = model.parse_host(self._api.get_host(_safe(host_id)))
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             if error.status != 404:
                 raise
             return None
         if found.id != host_id:
-            raise errors.Malformed('the answer describes another host')
+            raise http_errors.Malformed('the answer describes another host')
         return found
 
     def has_host(self, host_id: str) -> bool:
@@ -83,7 +83,7 @@ class RestClient:
     def is_member(self, zone_id: str, host_id: str) -> bool:
         try:
             self._api.get_tunnel_zone_host(_safe(zone_id), _safe(host_id))
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             if error.status != 404:
                 raise
             return False
@@ -105,7 +105,7 @@ class RestClient:
 def _safe(object_id: str) -> str:
     # midonetclient puts ids into URLs unquoted.
     if not model.is_id(object_id):
-        raise errors.Malformed(f'{object_id!r} is not a MidoNet id')
+        raise http_errors.Malformed(f'{object_id!r} is not a MidoNet id')
     return object_id
 
 

@@ -11,7 +11,7 @@ import uuid
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import model
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 
 TIMEOUT = 5.0
 # Requests in flight. Their replies must fit the socket's buffers and the
@@ -72,13 +72,13 @@ class TopologyClient:
     def say_bye(self) -> None:
         """Spare the server from keeping the session for three minutes."""
         bye = pb.Request(bye=pb.Request.Bye(req_id=_new_id()))
-        with contextlib.suppress(errors.RemoteError):
+        with contextlib.suppress(http_errors.RemoteError):
             self._send([bye])
 
     def host_ids(self) -> set[str]:
         reply = self._call(_get_hosts(), pb.Response.SNAPSHOT)
         if not reply.HasField('snapshot'):
-            raise errors.Malformed('a snapshot has no content')
+            raise http_errors.Malformed('a snapshot has no content')
         return set(map(framing.from_wire, reply.snapshot.obj_ids))
 
     def host_names(self, host_ids: Iterable[str]) -> HostChanges:
@@ -132,7 +132,7 @@ class TopologyClient:
         while self._awaited:
             heard = self._receive(self._timeout)
             if not heard or time.monotonic() > give_up_at:
-                raise errors.Unreachable(
+                raise http_errors.Unreachable(
                     f'no answer from {self._peer} (timed out)'
                 )
         return [self._replies.pop(request_id) for request_id in ids]
@@ -147,7 +147,9 @@ class TopologyClient:
         with _network_errors(self._peer):
             data = self._connection.recv(1024 * 1024)
         if not data:
-            raise errors.Unreachable(f'{self._peer} closed the connection')
+            raise http_errors.Unreachable(
+                f'{self._peer} closed the connection'
+            )
         for response in self._decoder.feed(data):
             self._heard_at = time.monotonic()
             self._dispatch(response)
@@ -168,7 +170,7 @@ class TopologyClient:
             self._awaited.remove(request_id)
             self._replies[request_id] = response
         elif subscribed:
-            raise errors.Malformed('the cluster ended the subscription')
+            raise http_errors.Malformed('the cluster ended the subscription')
 
 
 @contextlib.contextmanager
@@ -176,7 +178,7 @@ def _network_errors(peer: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise errors.Unreachable(
+        raise http_errors.Unreachable(
             f'no answer from {peer} ({error.strerror or error})'
         ) from None
 
@@ -204,6 +206,6 @@ def _name(response: pb.Response, host_id: str) -> str:
 def _expect(reply: pb.Response, expected: int) -> None:
     if reply.type != expected:
         name = pb.Response.Type.Name
-        raise errors.Malformed(
+        raise http_errors.Malformed(
             f'the cluster answered {name(reply.type)}, not {name(expected)}'
         )

@@ -8,8 +8,8 @@ from typing import Any
 
 from midonetclient import vendor_media_type as media
 
-from midonet_ext.remote import http
-from midonet_ext.remote import jsonstream
+from midonet_ext.common import http
+from midonet_ext.common import jsonstream
 
 _TOKEN_MEDIA_TYPE = 'application/vnd.org.midonet.Token-v1+json'
 

@@ -5,6 +5,6 @@ import warnings
 def main() -> int:
     # Neutron's dependencies print a page of warnings as they are imported.
     with warnings.catch_warnings(action='ignore'):
-        from midonet_ext.manage import cli
+        from midonet_ext.cmd import manage_commands
 
-    return cli.main()
+    return manage_commands.main()

@@ -16,8 +16,8 @@ from midonet_ext.conf import midonet
 from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import lbaas_models
-from midonet_ext.db import models
+from midonet_ext.db.models import loadbalancer as lbaas_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal
 from midonet_ext.services.firewall.server import store as firewall_store
 from midonet_ext.services.firewall.server import upgrade as firewall
@@ -44,7 +44,9 @@ def check_delivery() -> Result:
 
 
 def _check_delivery(connection: sa.Connection) -> Result:
-    if not sa.inspect(connection).has_table(models.Task.__tablename__):
+    if not sa.inspect(connection).has_table(
+        membership_models.Task.__tablename__
+    ):
         return Result(
             Code.WARNING,
             _('Tables are missing: run "neutron-db-manage upgrade heads".'),
@@ -52,7 +54,7 @@ def _check_delivery(connection: sa.Connection) -> Result:
     tasks = journal.backlog(connection, journal.position(connection).cursor)
     inactive = connection.scalar(
         sa.select(sa.func.count()).where(
-            models.Membership.status != constants.ACTIVE
+            membership_models.Membership.status != constants.ACTIVE
         )
     )
     if tasks or inactive:

@@ -10,14 +10,14 @@ from neutron_lib import rpc as n_rpc
 from oslo_config import cfg
 import oslo_messaging
 
-from midonet_ext.common import runner
+from midonet_ext.common import errors
 
 # Seconds without a sign of life from the server, after which a call counts
 # as lost. While the server works on a call, it sends such signs.
 _CALL_MONITOR_TIMEOUT = 5
 
 
-class NoAnswer(runner.ExpectedError):
+class NoAnswer(errors.ExpectedError):
     """A call or a cast did not get through."""
 
 

@@ -6,9 +6,9 @@ import dataclasses
 from oslo_config import cfg
 
 from midonet_ext import constants
+from midonet_ext.common import http
 from midonet_ext.conf import midonet
 from midonet_ext.conf import sections
-from midonet_ext.remote import http
 
 
 @dataclasses.dataclass(frozen=True)

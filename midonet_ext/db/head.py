@@ -4,6 +4,10 @@
 from neutron.db import models_v2  # noqa: F401
 from neutron.db.models import agent  # noqa: F401
 
-from midonet_ext.db import lbaas_models  # noqa: F401
-from midonet_ext.db import models  # noqa: F401
-from midonet_ext.db import scheduler_models  # noqa: F401
+from midonet_ext.db.models import firewall  # noqa: F401
+from midonet_ext.db.models import inventory  # noqa: F401
+from midonet_ext.db.models import loadbalancer  # noqa: F401
+from midonet_ext.db.models import membership  # noqa: F401
+from midonet_ext.db.models import moves  # noqa: F401
+from midonet_ext.db.models import scheduler  # noqa: F401
+from midonet_ext.db.models import worker  # noqa: F401

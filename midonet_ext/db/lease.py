@@ -13,14 +13,14 @@ from oslo_utils import timeutils
 from oslo_utils import uuidutils
 import sqlalchemy as sa
 
-from midonet_ext.db import models
+from midonet_ext.db.models import worker as worker_models
 
 DURATION = datetime.timedelta(seconds=15)
 # Seconds that one transaction may keep the lease's others waiting. With a
 # hung connection, the renewal still comes in time.
 _LONGEST_TURN = 8.0
 
-_IS_OFFERED = models.Lease.offered_token == models.Lease.token
+_IS_OFFERED = worker_models.Lease.offered_token == worker_models.Lease.token
 
 
 class LeaseLost(Exception):
@@ -29,15 +29,15 @@ class LeaseLost(Exception):
 
 def current_holder(connection: sa.Connection, name: str) -> str | None:
     return connection.scalar(
-        sa.select(models.Lease.holder).where(
-            models.Lease.name == name,
-            models.Lease.expires_at > timeutils.utcnow(),
+        sa.select(worker_models.Lease.holder).where(
+            worker_models.Lease.name == name,
+            worker_models.Lease.expires_at > timeutils.utcnow(),
         )
     )
 
 
 def is_offered(connection: sa.Connection, name: str) -> bool:
-    query = sa.select(_IS_OFFERED).where(models.Lease.name == name)
+    query = sa.select(_IS_OFFERED).where(worker_models.Lease.name == name)
     return bool(connection.scalar(query))
 
 
@@ -52,7 +52,8 @@ class Lease:
         self._engine = engine
         self._token = uuidutils.generate_uuid()
         self._is_ours = sa.and_(
-            models.Lease.name == name, models.Lease.token == self._token
+            worker_models.Lease.name == name,
+            worker_models.Lease.token == self._token,
         )
         self._turns = _Turns()
 
@@ -66,17 +67,17 @@ class Lease:
     ) -> Self | None:
         """Return a new lease, or None if another holds it."""
         now = timeutils.utcnow()
-        is_it = models.Lease.name == name
-        is_free = models.Lease.expires_at <= now
+        is_it = worker_models.Lease.name == name
+        is_free = worker_models.Lease.expires_at <= now
         if accept_offer:
             is_free |= _IS_OFFERED
         with engine.connect() as connection:
             found = connection.execute(sa.select(is_free).where(is_it)).first()
         claim: sa.Insert | sa.Update
         if found is None:
-            claim = sa.insert(models.Lease).values(name=name)
+            claim = sa.insert(worker_models.Lease).values(name=name)
         elif found[0]:
-            claim = sa.update(models.Lease).where(is_it, is_free)
+            claim = sa.update(worker_models.Lease).where(is_it, is_free)
         else:
             return None
         lease = cls(engine, name)
@@ -118,16 +119,16 @@ class Lease:
 
     def _update(self, **values: object) -> None:
         with self.write() as connection:
-            update = sa.update(models.Lease).where(self._is_ours)
+            update = sa.update(worker_models.Lease).where(self._is_ours)
             connection.execute(update.values(values))
 
     def _extend(self, connection: sa.Connection) -> None:
         renewal = (
-            sa.update(models.Lease)
+            sa.update(worker_models.Lease)
             .where(self._is_ours)
             .values(
                 expires_at=timeutils.utcnow() + DURATION,
-                renewals=models.Lease.renewals + 1,
+                renewals=worker_models.Lease.renewals + 1,
             )
         )
         if not connection.execute(renewal).rowcount:

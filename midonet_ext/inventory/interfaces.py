@@ -11,14 +11,16 @@ from typing import Any
 import sqlalchemy as sa
 
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
 
 # Deleted hosts stay until there are this many entries.
 _MOST_HOSTS = 50_000
 
 _QUERY = sa.select(
-    models.Host.id, models.Host.interfaces_digest, models.Host.interfaces
-).where(models.Host.id.in_(sa.bindparam('ids', expanding=True)))
+    host_models.Host.id,
+    host_models.Host.interfaces_digest,
+    host_models.Host.interfaces,
+).where(host_models.Host.id.in_(sa.bindparam('ids', expanding=True)))
 
 _parsed: dict[str, tuple[str, Any]] = {}
 

@@ -14,36 +14,38 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext.cluster import model
-from midonet_ext.common import events
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
 from midonet_ext.inventory import names
+from midonet_ext.runtime import notifications
 
 LOG = logging.getLogger(__name__)
 
 _Row = dict[str, Any]
 
 _COMPARED_COLUMNS = sa.select(
-    models.Host.id,
-    models.Host.host,
-    models.Host.hostname,
-    models.Host.alive,
-    models.Host.stale,
-    models.Host.interfaces_digest,
+    host_models.Host.id,
+    host_models.Host.host,
+    host_models.Host.hostname,
+    host_models.Host.alive,
+    host_models.Host.stale,
+    host_models.Host.interfaces_digest,
 )
 
 
 def is_stale(now: Any) -> sa.ColumnElement[bool]:
     """True unless a poll has succeeded lately."""
-    return ~sa.exists().where(models.MirrorState.fresh_until >= now)
+    return ~sa.exists().where(host_models.MirrorState.fresh_until >= now)
 
 
 class HostMirror:
     """The only writer of the mirror, shared by the poller and the watcher."""
 
     def __init__(
-        self, lease: db_lease.Lease, emit: events.Emit = events.discard
+        self,
+        lease: db_lease.Lease,
+        emit: notifications.Emit = notifications.discard,
     ) -> None:
         self._lease = lease
         self._emit = emit
@@ -55,7 +57,7 @@ class HostMirror:
 
     def host_ids(self) -> set[str]:
         with self._lease.read() as connection:
-            return set(connection.scalars(sa.select(models.Host.id)))
+            return set(connection.scalars(sa.select(host_models.Host.id)))
 
     def replace(
         self, listing: model.HostListing, read_at: float, fresh_for: float
@@ -113,7 +115,7 @@ class HostMirror:
     def mark_stale(self, error: str) -> None:
         with self._lease.write() as connection:
             connection.execute(
-                sa.update(models.MirrorState).values(
+                sa.update(host_models.MirrorState).values(
                     fresh_until=None, error=error[:255]
                 )
             )
@@ -128,7 +130,9 @@ class HostMirror:
         with self._lease.write() as connection:
             _write(connection, stored, wanted)
             if state:
-                connection.execute(sa.update(models.MirrorState).values(state))
+                connection.execute(
+                    sa.update(host_models.MirrorState).values(state)
+                )
         for row in wanted.values():
             row.pop('interfaces', None)
         self._rows = wanted
@@ -175,10 +179,12 @@ def _merge(
 
 def _deaths_and_returns(
     stored: Mapping[str, _Row], wanted: Mapping[str, _Row]
-) -> list[events.Event]:
+) -> list[notifications.Event]:
     return [
-        events.Event(
-            events.AGENT_UP if row['alive'] else events.AGENT_DOWN,
+        notifications.Event(
+            notifications.AGENT_UP
+            if row['alive']
+            else notifications.AGENT_DOWN,
             {'agent': {key: row[key] for key in ('id', 'host', 'alive')}},
         )
         for host_id, row in wanted.items()
@@ -198,19 +204,19 @@ def _write(
     gone = stored.keys() - wanted.keys()
     for batch in db_engine.batches(gone):
         connection.execute(
-            sa.delete(models.Host).where(models.Host.id.in_(batch))
+            sa.delete(host_models.Host).where(host_models.Host.id.in_(batch))
         )
     new = [row for host_id, row in wanted.items() if host_id not in stored]
     for rows in db_engine.batches(new):
-        connection.execute(sa.insert(models.Host), rows)
+        connection.execute(sa.insert(host_models.Host), rows)
 
     # One statement serves all the rows in which the same columns changed.
     updates = collections.defaultdict(list)
     for host_id in stored.keys() & wanted.keys():
         if changed := dict(wanted[host_id].items() - stored[host_id].items()):
             updates[frozenset(changed)].append({**changed, 'key': host_id})
-    update = sa.update(models.Host).where(
-        models.Host.id == sa.bindparam('key')
+    update = sa.update(host_models.Host).where(
+        host_models.Host.id == sa.bindparam('key')
     )
     for rows in updates.values():
         connection.execute(update, rows)

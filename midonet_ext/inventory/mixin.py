@@ -13,14 +13,14 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import model
 from midonet_ext.common import text
-from midonet_ext.db import models
 from midonet_ext.db import paging
+from midonet_ext.db.models import inventory as host_models
 from midonet_ext.inventory import jobs
+from midonet_ext.inventory import sync
 from midonet_ext.inventory import view
-from midonet_ext.sync import mixin
 
 
-class MidonetAgentMixin(mixin.SyncMixin):
+class MidonetAgentMixin(sync.SyncMixin):
     """Put it before Ml2Plugin, or a subclass of that, among the bases."""
 
     def __init__(self) -> None:
@@ -101,7 +101,7 @@ class MidonetAgentMixin(mixin.SyncMixin):
         if 'description' in changes:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 session.connection().execute(
-                    sa.update(models.Host)
+                    sa.update(host_models.Host)
                     .filter_by(id=id.lower())
                     .values(description=changes['description'])
                 )
@@ -118,5 +118,5 @@ def _is_midonet_agent(context: n_context.Context, agent_id: str) -> bool:
     if not model.is_id(agent_id):
         return False
     with db_api.CONTEXT_READER.using(context) as session:
-        query = sa.select(models.Host.id).filter_by(id=agent_id.lower())
+        query = sa.select(host_models.Host.id).filter_by(id=agent_id.lower())
         return session.scalar(query) is not None

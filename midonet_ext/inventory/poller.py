@@ -5,11 +5,11 @@ import time
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.common import alarm
-from midonet_ext.common import progress as job_progress
-from midonet_ext.common import schedule
+from midonet_ext.common import http_errors
 from midonet_ext.inventory import mirror as host_mirror
-from midonet_ext.remote import errors
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import progress as job_progress
+from midonet_ext.runtime import schedule
 
 _TICK = 0.05
 # For a busy server, and for timestamps that are stored in whole seconds.
@@ -52,7 +52,7 @@ class HostPoller:
         read_at = time.monotonic()
         try:
             listing = self._cluster.hosts()
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             self._outage.trip(error)
             self._schedule.fail()
             self._progress.fail_pass(error)

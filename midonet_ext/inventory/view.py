@@ -17,8 +17,9 @@ import sqlalchemy as sa
 
 from midonet_ext._i18n import _
 from midonet_ext.common import text
-from midonet_ext.db import models
 from midonet_ext.db import paging
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.inventory import interfaces
 from midonet_ext.inventory import mirror
 
@@ -168,12 +169,12 @@ def _neutron_agents(detailed: bool) -> sa.Select[Any]:
 
 
 def _midonet_agents(detailed: bool) -> sa.Select[Any]:
-    table = models.Host.__table__
+    table = host_models.Host.__table__
     columns = {**table.c, 'admin_state_up': sa.true()}
     if not detailed:
         return _select(columns, {})
     now = sa.bindparam('now', type_=sa.DateTime)
-    membership = models.Membership.__table__
+    membership = membership_models.Membership.__table__
     details = {
         'details': table.c.interfaces_digest,
         'hostname': table.c.hostname,

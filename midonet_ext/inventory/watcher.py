@@ -8,11 +8,11 @@ import time
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
-from midonet_ext.common import alarm
-from midonet_ext.common import backoff
-from midonet_ext.common import progress as job_progress
+from midonet_ext.common import http_errors
 from midonet_ext.inventory import mirror as host_mirror
-from midonet_ext.remote import errors
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import progress as job_progress
 
 # Seconds for reading the new hosts. The rest show at first by name alone.
 READ_BUDGET = 0.5
@@ -53,7 +53,7 @@ class HostWatcher:
         try:
             with topology.connect(*self._address) as client:
                 self._follow(client)
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             self._outage.trip(error)
             self._progress.fail_pass(error)
         return self._backoff.postpone()
@@ -114,7 +114,7 @@ class HostWatcher:
                 break
             try:
                 host = self._cluster.host(host_id)
-            except errors.RemoteError:
+            except http_errors.RemoteError:
                 continue
             if host is None:
                 absent.add(host_id)

@@ -19,15 +19,16 @@ from midonet_ext import constants
 from midonet_ext import exceptions
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
+from midonet_ext.common import http_errors
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import causal
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.inventory import mirror
 from midonet_ext.membership import journal as task_journal
 from midonet_ext.membership import store
 from midonet_ext.membership import zone
-from midonet_ext.remote import errors
 
 # Seconds that an API request waits for one answer from the cluster.
 _CLUSTER_TIMEOUT = 3
@@ -105,17 +106,17 @@ class Admissions:
             is_queued, is_mirrored, cluster_is_silent = connection.execute(
                 sa.select(
                     sa.exists().where(
-                        models.Task.id > position.cursor,
-                        models.Task.resource_id == host_id,
+                        membership_models.Task.id > position.cursor,
+                        membership_models.Task.resource_id == host_id,
                     ),
-                    sa.exists().where(models.Host.id == host_id),
+                    sa.exists().where(host_models.Host.id == host_id),
                     mirror.is_stale(timeutils.utcnow()),
                 )
             ).one()
         if is_queued:
             return False
         if position.config_id and not cluster_is_silent:
-            with contextlib.suppress(errors.RemoteError):
+            with contextlib.suppress(http_errors.RemoteError):
                 return not self._cluster.is_member(position.config_id, host_id)
         return status == constants.ERROR or not is_mirrored
 
@@ -124,7 +125,7 @@ class Admissions:
 def _needing_cluster(host_id: str) -> Iterator[None]:
     try:
         yield
-    except errors.RemoteError as error:
+    except http_errors.RemoteError as error:
         raise exceptions.ClusterUnavailable(id=host_id, reason=error) from None
 
 
@@ -134,9 +135,9 @@ def _addresses_seen(
     """Tell, for the mirrored hosts, whether each has the wanted address."""
     seen = {}
     for batch in db_engine.batches(wanted):
-        query = sa.select(models.Host.id, models.Host.interfaces).where(
-            models.Host.id.in_(host_id for host_id, _ in batch)
-        )
+        query = sa.select(
+            host_models.Host.id, host_models.Host.interfaces
+        ).where(host_models.Host.id.in_(host_id for host_id, _ in batch))
         interfaces = dict(connection.execute(query).all())
         for host_id, address in batch:
             if host_id in interfaces:

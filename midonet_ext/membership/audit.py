@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
+from midonet_ext.common import http_errors
 from midonet_ext.membership import journal
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
-from midonet_ext.remote import errors
 
 Entries = Mapping[str, list[str]]
 
@@ -78,7 +78,7 @@ def _with_missing_hosts(
         try:
             if host := cluster.host(host_id):
                 hosts[host_id] = host
-        except (errors.Malformed, errors.Refused) as error:
+        except (http_errors.Malformed, http_errors.Refused) as error:
             unreadable[host_id] = str(error)
     return model.HostListing(hosts, unreadable, listing.complete)
 

@@ -8,17 +8,18 @@ import sqlalchemy as sa
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.common import progress as job_progress
-from midonet_ext.common import schedule
+from midonet_ext.common import http_errors
 from midonet_ext.common import text
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import audit
-from midonet_ext.remote import errors
+from midonet_ext.runtime import progress as job_progress
+from midonet_ext.runtime import schedule
 
-Finding = models.Finding
+Finding = membership_models.Finding
 
 _POLLS_BETWEEN_AUDITS = 15
 _TICK = 1.0
@@ -64,7 +65,7 @@ class Auditor:
         try:
             with self._audits.run():
                 self._audit()
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             # The poller logs an outage, and the last findings stand.
             self._progress.fail_pass(error)
         else:
@@ -72,7 +73,7 @@ class Auditor:
         return _TICK
 
     def _is_mirror_filled(self) -> bool:
-        query = sa.select(models.MirrorState.mirrored_at)
+        query = sa.select(host_models.MirrorState.mirrored_at)
         with self._lease.read() as connection:
             return connection.scalar(query) is not None
 
@@ -82,11 +83,14 @@ class Auditor:
         self._store(audit.findings(survey, self._protocol))
 
     def _read_mirror(self) -> model.HostListing:
-        host, listing = models.Host, model.HostListing()
+        host, listing = host_models.Host, model.HostListing()
         query = sa.select(host.id, host.host, host.alive, host.stale)
         # Only members' addresses are checked.
         interfaces = sa.case(
-            (host.id.in_(sa.select(models.Membership.id)), host.interfaces),
+            (
+                host.id.in_(sa.select(membership_models.Membership.id)),
+                host.interfaces,
+            ),
             else_='[]',
         )
         with self._lease.read() as connection:

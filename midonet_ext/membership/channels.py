@@ -7,11 +7,11 @@ from typing import Protocol
 from oslo_log import log as logging
 
 from midonet_ext.cluster import rest
-from midonet_ext.common import alarm
 from midonet_ext.common import text
 from midonet_ext.db import lease as db_lease
 from midonet_ext.membership import blockage
 from midonet_ext.membership import journal
+from midonet_ext.runtime import alarm
 
 LOG = logging.getLogger(__name__)
 

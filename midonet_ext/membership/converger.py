@@ -14,11 +14,7 @@ from oslo_utils import timeutils
 from midonet_ext import constants
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.common import alarm
-from midonet_ext.common import backoff
-from midonet_ext.common import events
-from midonet_ext.common import progress as job_progress
-from midonet_ext.common import schedule
+from midonet_ext.common import http_errors
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease as db_lease
 from midonet_ext.membership import channels
@@ -26,7 +22,11 @@ from midonet_ext.membership import journal
 from midonet_ext.membership import plan as zone_plan
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
-from midonet_ext.remote import errors
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import notifications
+from midonet_ext.runtime import progress as job_progress
+from midonet_ext.runtime import schedule
 
 LOG = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class ZoneConverger:
         cluster: rest.RestClient,
         lease: db_lease.Lease,
         settings: conf_settings.Settings,
-        emit: events.Emit = events.discard,
+        emit: notifications.Emit = notifications.discard,
         progress: job_progress.Progress | None = None,
     ) -> None:
         self._progress = progress or job_progress.Progress()
@@ -129,7 +129,7 @@ class ZoneConverger:
         try:
             if self._run_pass(position):
                 self._passes.hurry()
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             self._outage.trip(error)
             self._progress.fail_pass(error)
             self._retry.postpone()
@@ -306,14 +306,14 @@ class ZoneConverger:
                 self._cluster.add_member(zone.id, host_id, address)
             else:
                 self._cluster.remove_member(zone.id, host_id)
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             return self._judge(error, change)
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             return _waiting(error)
         return None
 
     def _judge(
-        self, error: errors.Refused, change: zone_plan.Change
+        self, error: http_errors.Refused, change: zone_plan.Change
     ) -> store.Status | None:
         if error.status == 404 and not change.address:
             return None
@@ -322,7 +322,7 @@ class ZoneConverger:
             try:
                 if not self._cluster.has_host(change.host_id):
                     return _HOST_MISSING
-            except errors.RemoteError as second_error:
+            except http_errors.RemoteError as second_error:
                 return _waiting(second_error)
         if error.status == 400:
             return store.Status(constants.ERROR, f'Refused: {error}.')
@@ -338,7 +338,7 @@ def _write_budget(view: _View) -> float:
 
 def _announcement(
     host_id: str, member: store.Member, status: store.Status
-) -> events.Event:
+) -> notifications.Event:
     membership = {
         'id': host_id,
         'ip_address': member.ip_address,
@@ -346,8 +346,8 @@ def _announcement(
         'status_description': status.description,
     }
     payload = {'agent_membership': membership}
-    return events.Event(events.MEMBERSHIP_STATUS, payload)
+    return notifications.Event(notifications.MEMBERSHIP_STATUS, payload)
 
 
-def _waiting(error: errors.RemoteError) -> store.Status:
+def _waiting(error: http_errors.RemoteError) -> store.Status:
     return store.Status(constants.PENDING, f'Will try again: {error!s:.230}.')

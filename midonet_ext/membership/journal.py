@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from midonet_ext import constants
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
+from midonet_ext.db.models import membership as membership_models
 
 CREATE: Final = 'CREATE'
 DELETE: Final = 'DELETE'
@@ -56,8 +56,10 @@ class Position:
 
 
 def position(connection: sa.Connection) -> Position:
-    state = models.JournalState
-    cursor = sa.select(sa.func.max(models.DataState.last_processed_task_id))
+    state = membership_models.JournalState
+    cursor = sa.select(
+        sa.func.max(membership_models.DataState.last_processed_task_id)
+    )
     query = sa.select(
         state.revision,
         state.last_task_id,
@@ -70,14 +72,17 @@ def position(connection: sa.Connection) -> Position:
 
 def backlog(connection: sa.Connection, cursor: int) -> list[Task]:
     # Without ``data``: other writers have put passwords there.
-    columns = [getattr(models.Task, f.name) for f in dataclasses.fields(Task)]
-    query = sa.select(*columns).where(models.Task.id > cursor)
+    columns = [
+        getattr(membership_models.Task, f.name)
+        for f in dataclasses.fields(Task)
+    ]
+    query = sa.select(*columns).where(membership_models.Task.id > cursor)
     return [Task(*row) for row in connection.execute(query.order_by('id'))]
 
 
 def move_cursor(connection: sa.Connection, task_id: int | None) -> None:
     connection.execute(
-        sa.update(models.DataState).values(
+        sa.update(membership_models.DataState).values(
             last_processed_task_id=task_id, updated_at=timeutils.utcnow()
         )
     )
@@ -87,10 +92,10 @@ def prune(connection: sa.Connection, cursor: int, retention: float) -> None:
     """Delete old, delivered tasks, but not CONFIG or the cursor's own."""
     cutoff = timeutils.utcnow() - datetime.timedelta(seconds=retention)
     connection.execute(
-        sa.delete(models.Task).where(
-            models.Task.id < cursor,
-            models.Task.created_at <= cutoff,
-            models.Task.data_type != CONFIG,
+        sa.delete(membership_models.Task).where(
+            membership_models.Task.id < cursor,
+            membership_models.Task.created_at <= cutoff,
+            membership_models.Task.data_type != CONFIG,
         )
     )
 
@@ -106,8 +111,8 @@ class Journal:
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
         connection.execute(
-            sa.update(models.JournalState).values(
-                revision=models.JournalState.revision + 1
+            sa.update(membership_models.JournalState).values(
+                revision=membership_models.JournalState.revision + 1
             )
         )
         self._position = position(connection)
@@ -133,7 +138,7 @@ class Journal:
         self._append(DELETE, MEMBERSHIP, {host_id: None})
 
     def bypassed(self, host_ids: Iterable[str]) -> set[str]:
-        column = models.ImporterBypass.host_id
+        column = membership_models.ImporterBypass.host_id
         return {
             host_id
             for batch in db_engine.batches(host_ids)
@@ -152,34 +157,40 @@ class Journal:
         hosts = set(host_ids)
         if new := hosts - self.bypassed(hosts):
             self.connection.execute(
-                sa.insert(models.ImporterBypass),
+                sa.insert(membership_models.ImporterBypass),
                 [{'host_id': host_id} for host_id in sorted(new)],
             )
         for batch in db_engine.batches(hosts):
             self.connection.execute(
-                sa.delete(models.Task).where(
-                    models.Task.id > self._position.cursor,
-                    models.Task.data_type == MEMBERSHIP,
-                    models.Task.resource_id.in_(batch),
-                    models.Task.transaction_id.startswith(_OWN_PREFIX),
+                sa.delete(membership_models.Task).where(
+                    membership_models.Task.id > self._position.cursor,
+                    membership_models.Task.data_type == MEMBERSHIP,
+                    membership_models.Task.resource_id.in_(batch),
+                    membership_models.Task.transaction_id.startswith(
+                        _OWN_PREFIX
+                    ),
                 )
             )
 
     def discard(self, task_id: int) -> None:
         self._set(last_task_id=self._last_task_id())
-        self.connection.execute(sa.delete(models.Task).filter_by(id=task_id))
+        self.connection.execute(
+            sa.delete(membership_models.Task).filter_by(id=task_id)
+        )
 
     def switch_delivery(self, delivery: str) -> None:
         """Leave no task that the new channel would repeat or trip over."""
         if self._position.delivery in (None, delivery):
             return
-        is_membership = models.Task.data_type == MEMBERSHIP
+        is_membership = membership_models.Task.data_type == MEMBERSHIP
         hosts = sa.union(
-            sa.select(models.Membership.id),
-            sa.select(models.Departure.host_id),
+            sa.select(membership_models.Membership.id),
+            sa.select(membership_models.Departure.host_id),
         )
         self.bypass(self.connection.scalars(hosts))
-        self.connection.execute(sa.delete(models.Task).where(is_membership))
+        self.connection.execute(
+            sa.delete(membership_models.Task).where(is_membership)
+        )
         if delivery == constants.DELIVERY_IMPORTER:
             # That was our own progress, not the importer's.
             move_cursor(self.connection, None)
@@ -209,17 +220,21 @@ class Journal:
                 resources.items(), first_id
             )
         ]
-        self.connection.execute(sa.insert(models.Task), rows)
+        self.connection.execute(sa.insert(membership_models.Task), rows)
         self._set(last_task_id=first_id + len(rows) - 1)
 
     def _last_task_id(self) -> int:
         # An auto-increment could reuse a deleted task's id, which the
         # importer would skip.
-        highest = self.connection.scalar(sa.func.max(models.Task.id).select())
+        highest = self.connection.scalar(
+            sa.func.max(membership_models.Task.id).select()
+        )
         return max(
             highest or 0, self._position.last_task_id, self._position.cursor
         )
 
     def _set(self, **values: str | int) -> None:
-        self.connection.execute(sa.update(models.JournalState).values(values))
+        self.connection.execute(
+            sa.update(membership_models.JournalState).values(values)
+        )
         self._position = position(self.connection)

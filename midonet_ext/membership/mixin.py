@@ -14,45 +14,45 @@ from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import rest
-from midonet_ext.common import events
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import causal
-from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import paging
 from midonet_ext.extensions import _agent_membership as definition
+from midonet_ext.inventory import sync
 from midonet_ext.membership import admission
 from midonet_ext.membership import auditor
 from midonet_ext.membership import converger
 from midonet_ext.membership import store
-from midonet_ext.sync import mixin
+from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import notifications
 
 _DELIVER = 'deliver memberships'
 _AUDIT = 'audit the cluster'
 
 
-def jobs(settings: conf_settings.Settings) -> list[db_jobs.Job]:
-    def deliver(term: db_jobs.Term) -> db_jobs.Step:
+def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
+    def deliver(term: runtime_jobs.Term) -> runtime_jobs.Step:
         return converger.ZoneConverger(
             rest.RestClient(settings.endpoint),
             term.lease,
             settings,
-            events.Emitter(),
+            notifications.Emitter(),
             term.progress[_DELIVER],
         ).step
 
-    def audit(term: db_jobs.Term) -> db_jobs.Step:
+    def audit(term: runtime_jobs.Term) -> runtime_jobs.Step:
         return auditor.Auditor(
             term.lease, settings, term.progress[_AUDIT]
         ).step
 
     between_audits = auditor.interval(settings)
     return [
-        db_jobs.Job(_DELIVER, deliver, reports_passes=True),
-        db_jobs.Job(_AUDIT, audit, between_audits, reports_passes=True),
+        runtime_jobs.Job(_DELIVER, deliver, reports_passes=True),
+        runtime_jobs.Job(_AUDIT, audit, between_audits, reports_passes=True),
     ]
 
 
-class AgentMembershipMixin(mixin.SyncMixin):
+class AgentMembershipMixin(sync.SyncMixin):
     """Use it with MidonetAgentMixin, before Ml2Plugin among the bases."""
 
     def __init__(self) -> None:

@@ -12,8 +12,9 @@ import sqlalchemy as sa
 from midonet_ext import constants
 from midonet_ext import exceptions
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
 from midonet_ext.db import paging
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal as task_journal
 
 # A write that timed out can still land. The zone is watched this long for a
@@ -51,7 +52,7 @@ class Departure(NamedTuple):
 def has_address(address: Any) -> sa.ColumnElement[bool]:
     """Whether a mirrored host reports the address; null with no host."""
     quoted = sa.literal('"') + address + '"'
-    return sa.func.instr(models.Host.interfaces, quoted) > 0
+    return sa.func.instr(host_models.Host.interfaces, quoted) > 0
 
 
 def list_resources(
@@ -67,14 +68,14 @@ def list_resources(
         filters, sorts, limit, start, page_reverse
     )
     paging.check_keys(shape, _KEYS)
-    table = models.Membership
+    table = membership_models.Membership
     query = sa.select(
         table.id,
         table.ip_address,
         table.status,
         table.status_description,
         sa.func.coalesce(has_address(table.ip_address), table.address_seen),
-    ).outerjoin(models.Host, models.Host.id == table.id)
+    ).outerjoin(host_models.Host, host_models.Host.id == table.id)
     statement = paging.page(paging.narrow(query, shape), shape)
     rows = connection.execute(statement, parameters)
     resources = [_to_resource(*row) for row in rows]
@@ -97,11 +98,11 @@ def admit(
     connection = journal.connection
     _check_conflicts(connection, admissions)
     rows = [{**a._asdict(), 'revision': journal.revision} for a in admissions]
-    connection.execute(sa.insert(models.Membership), rows)
+    connection.execute(sa.insert(membership_models.Membership), rows)
     for batch in db_engine.batches(a.id for a in admissions):
         connection.execute(
-            sa.delete(models.Departure).where(
-                models.Departure.host_id.in_(batch)
+            sa.delete(membership_models.Departure).where(
+                membership_models.Departure.host_id.in_(batch)
             )
         )
     journal.record_admissions(
@@ -120,9 +121,11 @@ def remove(
     watch_until = timeutils.utcnow().replace(microsecond=0)
     if get_resource(connection, host_id)['status'] != constants.ACTIVE:
         watch_until += LATE_WRITE_WINDOW
-    connection.execute(sa.delete(models.Membership).filter_by(id=host_id))
     connection.execute(
-        sa.insert(models.Departure).values(
+        sa.delete(membership_models.Membership).filter_by(id=host_id)
+    )
+    connection.execute(
+        sa.insert(membership_models.Departure).values(
             host_id=host_id, revision=journal.revision, watch_until=watch_until
         )
     )
@@ -131,15 +134,15 @@ def remove(
 
 
 def members(connection: sa.Connection) -> dict[str, Member]:
-    table = models.Membership
+    table = membership_models.Membership
     query = sa.select(
         table.id,
         table.ip_address,
         table.revision,
         table.status,
         table.status_description,
-        models.Host.id,
-    ).outerjoin(models.Host, models.Host.id == table.id)
+        host_models.Host.id,
+    ).outerjoin(host_models.Host, host_models.Host.id == table.id)
     return {
         host_id: Member(address, revision, Status(status, why), bool(host))
         for host_id, address, revision, status, why, host in (
@@ -151,7 +154,7 @@ def members(connection: sa.Connection) -> dict[str, Member]:
 def departures(connection: sa.Connection) -> dict[str, Departure]:
     return {
         row.host_id: Departure(row.revision, row.watch_until)
-        for row in connection.execute(sa.select(models.Departure))
+        for row in connection.execute(sa.select(membership_models.Departure))
     }
 
 
@@ -159,7 +162,7 @@ def set_statuses(
     connection: sa.Connection, changes: Iterable[tuple[str, int, Status]]
 ) -> None:
     """A report on an earlier revision of a membership changes nothing."""
-    table = models.Membership
+    table = membership_models.Membership
     alike = collections.defaultdict(list)
     for host_id, revision, status in changes:
         alike[revision, status].append(host_id)
@@ -175,7 +178,7 @@ def set_statuses(
 def explain(connection: sa.Connection, status: Status) -> None:
     """Give the description to every membership of that status."""
     connection.execute(
-        sa.update(models.Membership)
+        sa.update(membership_models.Membership)
         .filter_by(status=status.status)
         .values(status_description=status.description)
     )
@@ -186,7 +189,7 @@ def forget_departures(
 ) -> None:
     for host_id, departure in done.items():
         connection.execute(
-            sa.delete(models.Departure).filter_by(
+            sa.delete(membership_models.Departure).filter_by(
                 host_id=host_id, revision=departure.revision
             )
         )
@@ -195,7 +198,7 @@ def forget_departures(
 def _check_conflicts(
     connection: sa.Connection, admissions: Sequence[Admission]
 ) -> None:
-    table = models.Membership
+    table = membership_models.Membership
     address_of: dict[str, str] = {}
     for batch in db_engine.batches(admissions):
         ids, addresses, _ = zip(*batch, strict=True)
@@ -219,7 +222,9 @@ def _check_conflicts(
 
 
 def _name(connection: sa.Connection, host_id: str) -> str:
-    name = connection.scalar(sa.select(models.Host.host).filter_by(id=host_id))
+    name = connection.scalar(
+        sa.select(host_models.Host.host).filter_by(id=host_id)
+    )
     return f'{host_id} ({name})' if name else host_id
 
 

@@ -5,7 +5,7 @@ import dataclasses
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 
 NAME = 'DEFAULT'
 CONVENTIONAL_ID = '00000000-0000-0000-0000-000000000001'
@@ -32,7 +32,7 @@ def find(cluster: rest.RestClient, config_id: str | None) -> model.Zone | None:
 def get(cluster: rest.RestClient, config_id: str | None) -> model.Zone:
     zone = find(cluster, config_id)
     if zone is None:
-        raise errors.RemoteError(f'the cluster has no zone {NAME}')
+        raise http_errors.RemoteError(f'the cluster has no zone {NAME}')
     return zone
 
 
@@ -47,7 +47,7 @@ def create(
 ) -> model.Zone:
     try:
         cluster.create_zone(model.Zone(zone_id, NAME, protocol))
-    except errors.Refused as error:
+    except http_errors.Refused as error:
         # Someone else may have made it. A 409 does not prove that.
         if error.status != 409:
             raise

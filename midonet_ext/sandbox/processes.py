@@ -16,7 +16,7 @@ import time
 import psutil
 import requests
 
-from midonet_ext.common import backoff
+from midonet_ext.runtime import backoff
 from midonet_ext.sandbox import errors
 
 _START_TIMEOUT = 180

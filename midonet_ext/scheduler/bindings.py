@@ -9,7 +9,7 @@ from neutron_lib import constants
 import sqlalchemy as sa
 
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
 

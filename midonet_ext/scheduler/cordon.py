@@ -7,9 +7,9 @@ from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import moves as move_models
 
-Drain = scheduler_models.Drain
+Drain = move_models.Drain
 
 
 def covers(agent_id: Any) -> sa.ColumnElement[bool]:

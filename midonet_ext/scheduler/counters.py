@@ -5,7 +5,7 @@ from typing import Final
 
 import sqlalchemy as sa
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 
 Counter = scheduler_models.Counter
 

@@ -7,7 +7,7 @@ from neutron_lib import constants
 import sqlalchemy as sa
 
 from midonet_ext import exceptions
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 
 Agent = liveness.Agent

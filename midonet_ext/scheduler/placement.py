@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from oslo_db import exception as db_exc
 import sqlalchemy as sa
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import cordon
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness

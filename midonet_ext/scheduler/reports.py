@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 
 Agent = liveness.Agent

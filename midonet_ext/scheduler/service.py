@@ -18,16 +18,16 @@ from sqlalchemy import orm
 
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
-from midonet_ext.common import runner
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.conf import sections
 from midonet_ext.conf import service_agents as conf
-from midonet_ext.db import jobs
-from midonet_ext.db import worker
+from midonet_ext.moves import failover
+from midonet_ext.runtime import jobs
+from midonet_ext.runtime import runner
+from midonet_ext.runtime import worker
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import drivers
-from midonet_ext.scheduler import failover
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
 from midonet_ext.scheduler import reports

@@ -12,7 +12,7 @@ import requests
 import sqlalchemy as sa
 
 from midonet_ext.cluster import rest
-from midonet_ext.remote import http
+from midonet_ext.common import http
 from midonet_ext.sandbox import deployment
 from midonet_ext.sandbox import layout
 from midonet_ext.sandbox.components import keystone

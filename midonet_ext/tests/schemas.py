@@ -7,12 +7,12 @@ from neutron.db.migration.models import head as neutron_head
 import sqlalchemy as sa
 
 from midonet_ext.db import head  # noqa: F401
-from midonet_ext.db import models
+from midonet_ext.db.models import base as base_models
 from midonet_ext.sandbox import schema
 
 
 def _is_ours(name, *_):
-    return name.startswith(models.TABLE_PREFIX)
+    return name.startswith(base_models.TABLE_PREFIX)
 
 
 def assert_matches_the_models(connection):

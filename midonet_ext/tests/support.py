@@ -13,7 +13,7 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.common import backoff
+from midonet_ext.runtime import backoff
 from midonet_ext.sandbox import processes
 
 

@@ -17,9 +17,9 @@ from oslo_log import log as logging
 
 from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
-from midonet_ext.common import backoff
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
+from midonet_ext.runtime import backoff
 
 LOG = logging.getLogger(__name__)
 

@@ -21,14 +21,14 @@ from oslo_service import service
 from midonet_ext.agent import manager
 from midonet_ext.agent.service import converger
 from midonet_ext.agent.service import driver
-from midonet_ext.common import backoff
 from midonet_ext.common import plugins
-from midonet_ext.common import repeating
 from midonet_ext.common import rpc
-from midonet_ext.common import schedule
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.conf import agent as agent_conf
 from midonet_ext.conf import sections
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import repeating
+from midonet_ext.runtime import schedule
 
 LOG = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from midonet_ext.agent import hosting
 from midonet_ext.agent.service import driver
-from midonet_ext.common import backoff
-from midonet_ext.common import runner
-from midonet_ext.common import schedule
 from midonet_ext.common import service_protocol as protocol
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import runner
+from midonet_ext.runtime import schedule
 
 # What a survey cannot see is repaired this often.
 _RECHECK_INTERVAL = 300

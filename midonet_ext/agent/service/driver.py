@@ -9,8 +9,8 @@ from oslo_config import cfg
 
 from midonet_ext.agent import extension
 from midonet_ext.common import rpc
-from midonet_ext.common import runner
 from midonet_ext.common import service_protocol as protocol
+from midonet_ext.runtime import runner
 
 
 class Device(NamedTuple):

@@ -12,7 +12,7 @@ import time
 
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 from midonet_ext.sandbox.midonet import storage
 from midonet_ext.sandbox.simulation import faults as simulated_faults
 
@@ -85,7 +85,7 @@ class _Handler(socketserver.BaseRequestHandler):
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def handle(self) -> None:
-        with contextlib.suppress(OSError, errors.Malformed):
+        with contextlib.suppress(OSError, http_errors.Malformed):
             try:
                 self._converse()
             except _Hangup:

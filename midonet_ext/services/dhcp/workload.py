@@ -8,7 +8,7 @@ from neutron.db.network_dhcp_agent_binding import models
 from neutron.objects import network as network_obj
 from neutron_lib import constants
 
-from midonet_ext.scheduler import workload
+from midonet_ext.moves import workload
 from midonet_ext.services.dhcp import scheduler
 
 Context = workload.Context

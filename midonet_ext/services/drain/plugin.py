@@ -22,20 +22,20 @@ from midonet_ext import extensions
 from midonet_ext._i18n import _
 from midonet_ext.common import preload
 from midonet_ext.common import rpc
-from midonet_ext.db import jobs
-from midonet_ext.db import scheduler_models
-from midonet_ext.db import worker
+from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import mover
+from midonet_ext.moves import service_workload
+from midonet_ext.moves import workload as workloads
+from midonet_ext.runtime import jobs
+from midonet_ext.runtime import worker
 from midonet_ext.scheduler import liveness
-from midonet_ext.scheduler import mover
 from midonet_ext.scheduler import service
-from midonet_ext.scheduler import service_workload
-from midonet_ext.scheduler import workload as workloads
 from midonet_ext.services.dhcp import workload as networks
 from midonet_ext.services.drain import progress
 from midonet_ext.services.router import workload as routers
 
 Context = n_context.Context
-Drain = scheduler_models.Drain
+Drain = move_models.Drain
 # An agent, as the API shows it.
 Agent = dict[str, Any]
 

@@ -9,13 +9,13 @@ from neutron_lib import exceptions
 from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import mover
+from midonet_ext.moves import workload as workloads
 from midonet_ext.scheduler import liveness
-from midonet_ext.scheduler import mover
 from midonet_ext.scheduler import placement
-from midonet_ext.scheduler import workload as workloads
 
-Move = scheduler_models.Move
+Move = move_models.Move
 
 CAUSE = 'drain'
 

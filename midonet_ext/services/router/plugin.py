@@ -19,7 +19,7 @@ from midonet_ext.common import preload
 from midonet_ext.common import rpc
 from midonet_ext.common import text
 from midonet_ext.conf import service_plugins
-from midonet_ext.db import worker
+from midonet_ext.runtime import worker
 from midonet_ext.scheduler import cordon
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming

@@ -10,10 +10,10 @@ from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
 from midonet_ext.common import text
-from midonet_ext.db import jobs
+from midonet_ext.moves import mover
+from midonet_ext.moves import workload
+from midonet_ext.runtime import jobs
 from midonet_ext.scheduler import liveness
-from midonet_ext.scheduler import mover
-from midonet_ext.scheduler import workload
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import workload as routers
 

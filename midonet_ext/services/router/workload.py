@@ -15,7 +15,7 @@ from neutron_lib.exceptions import l3 as l3_exc
 import oslo_messaging
 import sqlalchemy as sa
 
-from midonet_ext.scheduler import workload
+from midonet_ext.moves import workload
 from midonet_ext.services.router import needs
 
 Context = workload.Context

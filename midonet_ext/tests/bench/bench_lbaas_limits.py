@@ -4,7 +4,7 @@
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.db import lbaas_models
+from midonet_ext.db.models import loadbalancer as lbaas_models
 from midonet_ext.services.loadbalancer.server import members
 from midonet_ext.tests import balancers
 from midonet_ext.tests import clouds

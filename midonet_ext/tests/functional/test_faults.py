@@ -16,9 +16,9 @@ from oslo_utils import timeutils
 import pytest
 import requests
 
-from midonet_ext.db import passes
 from midonet_ext.membership import journal
 from midonet_ext.membership import store
+from midonet_ext.runtime import passes
 from midonet_ext.sandbox import deployment
 from midonet_ext.tests import clouds
 from midonet_ext.tests import faults

@@ -9,11 +9,11 @@ from oslo_db.sqlalchemy import engines
 import pytest
 
 from midonet_ext.cluster import rest
+from midonet_ext.common import http
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
-from midonet_ext.remote import http
+from midonet_ext.db.models import base as base_models
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import mariadb
@@ -55,7 +55,7 @@ def _with_tables(url):
     tables = [
         table
         for table in metadata.tables.values()
-        if table.name.startswith((models.TABLE_PREFIX, 'agents'))
+        if table.name.startswith((base_models.TABLE_PREFIX, 'agents'))
         # Those need most of Neutron's own.
         and not table.name.startswith('midonet_lb_')
     ]

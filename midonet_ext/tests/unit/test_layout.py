@@ -3,6 +3,7 @@
 
 import ast
 import pathlib
+import re
 import subprocess
 import sys
 
@@ -15,12 +16,12 @@ from midonet_ext.tests import support
 
 PACKAGE = pathlib.Path(midonet_ext.__file__).parent
 ROOT = PACKAGE.parent
-# Each may import those after it. The API's definitions stand beside them.
+# Each may import those after it.
 LAYERS = [
-    *('tests', 'sandbox', 'cmd', 'plugin', 'dashboard', 'cli', 'manage'),
-    *('metrics', 'services', 'membership', 'inventory', 'sync', 'scheduler'),
-    *('agent', 'privileged', 'db', 'cluster', 'conf', 'remote', 'policies'),
-    *('exceptions', 'common'),
+    *('tests', 'sandbox', 'plugin', 'cmd', 'dashboard', 'cli', 'services'),
+    *('membership', 'inventory', 'moves', 'scheduler', 'agent', 'cluster'),
+    *('runtime', 'db', 'extensions', 'policies', 'conf', 'privileged'),
+    *('common', 'exceptions', 'constants', '_i18n', '_aliases'),
 ]
 
 
@@ -46,12 +47,18 @@ def test_imports_run_one_way():
     }
     assert upward == set()
     folders = {path.parent.name for path in PACKAGE.glob('*/__init__.py')}
-    assert folders - set(LAYERS) == {'extensions'}
+    modules = {path.stem for path in PACKAGE.glob('*.py')} - {'__init__'}
+    assert folders | modules == set(LAYERS)
 
 
-def test_no_product_code_imports_the_sandbox():
-    for path in PACKAGE.glob('extensions/*.py'):
-        assert not any('.sandbox' in name for name in imports(path))
+def test_the_architecture_page_lists_the_packages_in_that_order():
+    page = (ROOT / 'doc/source/contribute/architecture.rst').read_text()
+    listed = re.findall(r'^``(\w+)`` {2,}[A-Z`]', page, re.MULTILINE)
+    assert listed == [
+        name
+        for name in LAYERS[1:]
+        if (PACKAGE / name).is_dir() or name == 'plugin'
+    ]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from midonet_ext.common import runner
+from midonet_ext.runtime import runner
 from midonet_ext.tests import support
 
 FOREVER = 600

@@ -4,10 +4,10 @@ from unittest import mock
 
 import pytest
 
-from midonet_ext.common import backoff
-from midonet_ext.common import repeating
-from midonet_ext.common import runner
-from midonet_ext.common import schedule
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import repeating
+from midonet_ext.runtime import runner
+from midonet_ext.runtime import schedule
 
 OUTAGE = 115
 

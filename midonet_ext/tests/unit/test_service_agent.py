@@ -7,9 +7,9 @@ import oslo_messaging
 import pytest
 
 from midonet_ext.agent.service import agent as service_agent
-from midonet_ext.common import backoff
 from midonet_ext.common import rpc
 from midonet_ext.conf import agent as agent_conf
+from midonet_ext.runtime import backoff
 from midonet_ext.services.loadbalancer import kind
 
 OUTAGE = 115

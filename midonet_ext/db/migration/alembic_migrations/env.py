@@ -9,14 +9,14 @@ from neutron.db.migration import connection
 from neutron_lib.db import model_base
 
 from midonet_ext.db import head  # noqa: F401
-from midonet_ext.db import models
 from midonet_ext.db.migration import existing
+from midonet_ext.db.models import base as base_models
 
 VERSION_TABLE = 'alembic_version_midonet_ext'
 
 
 def include_object(item: Any, name: str | None, kind: str, *_: Any) -> bool:
-    return kind != 'table' or str(name).startswith(models.TABLE_PREFIX)
+    return kind != 'table' or str(name).startswith(base_models.TABLE_PREFIX)
 
 
 def run(**options: Any) -> None:

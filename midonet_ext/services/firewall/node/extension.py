@@ -12,9 +12,9 @@ from neutron_lib import context as n_context
 from midonet_ext.agent import extension
 from midonet_ext.agent.l3 import extension as l3_extension
 from midonet_ext.common import rpc as common_rpc
-from midonet_ext.common import runner
-from midonet_ext.common import schedule
 from midonet_ext.privileged import nftables
+from midonet_ext.runtime import runner
+from midonet_ext.runtime import schedule
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.node import router as node_router

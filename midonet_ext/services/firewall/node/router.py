@@ -8,9 +8,9 @@ from typing import Any
 
 from neutron.agent.l3 import router_info
 
-from midonet_ext.common import backoff
 from midonet_ext.common import text
 from midonet_ext.privileged import nftables
+from midonet_ext.runtime import backoff
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.node import compiler

@@ -11,9 +11,9 @@ from neutron_lib import context as n_context
 from oslo_config import cfg
 
 from midonet_ext.common import plugins
-from midonet_ext.common import runner
 from midonet_ext.conf import fwaas as fwaas_conf
 from midonet_ext.conf import sections
+from midonet_ext.runtime import runner
 from midonet_ext.services.firewall import objects
 
 NAMESPACE = 'midonet_ext.firewall.notification_drivers'

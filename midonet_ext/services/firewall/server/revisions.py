@@ -20,7 +20,7 @@ from neutron_lib.db import standard_attr
 import sqlalchemy as sa
 
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
+from midonet_ext.db.models import firewall as firewall_models
 
 Model = type[fwaas.FirewallGroup | fwaas.FirewallPolicy | fwaas.FirewallRuleV2]
 
@@ -41,8 +41,8 @@ def _revision_number(model: Model, resource_id: Any) -> sa.ColumnElement[int]:
 # Servers of the first release record their edits here. It is null for a group
 # that none of them has touched.
 LEGACY_REVISION = (
-    sa.select(models.FirewallRevision.revision)
-    .where(models.FirewallRevision.group_id == _Group.id)
+    sa.select(firewall_models.FirewallRevision.revision)
+    .where(firewall_models.FirewallRevision.group_id == _Group.id)
     .scalar_subquery()
 )
 # An edit of the group outweighs its policies' numbers, so the revision also

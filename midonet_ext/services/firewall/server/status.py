@@ -21,7 +21,7 @@ import sqlalchemy as sa
 
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
+from midonet_ext.db.models import firewall as firewall_models
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.server import revisions
@@ -93,7 +93,7 @@ def _replace_rows(
     host: str,
     fresh: dict[tuple[str, str], tuple[int, str | None]],
 ) -> None:
-    table = models.FirewallReport
+    table = firewall_models.FirewallReport
     stored = {
         (row.router_id, row.group_id): (row.revision, row.error)
         for row in connection.execute(sa.select(table).filter_by(host=host))
@@ -143,7 +143,7 @@ def _copies() -> sa.Select[*tuple[Any, ...]]:
     router_id = store.RouterPort.router_id
     router, extras = l3_models.Router, l3_attrs.RouterExtraAttributes
     binding, agent = l3agent.RouterL3AgentBinding, agent_model.Agent
-    report = models.FirewallReport
+    report = firewall_models.FirewallReport
     return (
         store.placements(
             store.Group.id,

@@ -9,7 +9,7 @@ from neutron.db.models import l3 as l3_models
 from neutron_fwaas.db.firewall.v2 import models as fwaas
 import sqlalchemy as sa
 
-from midonet_ext.db import models
+from midonet_ext.db.models import firewall as firewall_models
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import stored_rules
@@ -74,7 +74,10 @@ def group_revisions(
 
 
 def forget(connection: sa.Connection, group_id: str) -> None:
-    for table in models.FirewallRevision, models.FirewallReport:
+    for table in (
+        firewall_models.FirewallRevision,
+        firewall_models.FirewallReport,
+    ):
         connection.execute(sa.delete(table).filter_by(group_id=group_id))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from midonet_ext.agent.service import driver
-from midonet_ext.common import runner
 from midonet_ext.common import service_protocol
+from midonet_ext.runtime import runner
 from midonet_ext.services.loadbalancer import fields
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from midonet_ext._i18n import _
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.services.loadbalancer.server import access
 from midonet_ext.services.loadbalancer.server import errors

@@ -8,8 +8,8 @@ from oslo_config import cfg
 import sqlalchemy as sa
 
 from midonet_ext.conf import lbaas as conf
-from midonet_ext.db import lbaas_models as models
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import loadbalancer as models
+from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.services.loadbalancer.server import access
 
 Binding = scheduler_models.Binding

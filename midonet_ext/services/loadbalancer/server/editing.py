@@ -9,7 +9,7 @@ from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 from oslo_db import exception as db_exc
 
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
 from midonet_ext.scheduler import service

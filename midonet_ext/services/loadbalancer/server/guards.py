@@ -12,7 +12,7 @@ from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
 from midonet_ext._i18n import _
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import editing
 

@@ -7,7 +7,7 @@ from neutron_lib.db import api as db_api
 from oslo_utils import uuidutils
 import sqlalchemy as sa
 
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer.server import addresses
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors

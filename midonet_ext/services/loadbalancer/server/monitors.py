@@ -7,7 +7,7 @@ from typing import Any
 from neutron_lib.db import api as db_api
 from oslo_utils import uuidutils
 
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.extensions import _loadbalancer as definition
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors

@@ -10,7 +10,7 @@ from neutron_lib.plugins import directory
 from oslo_utils import uuidutils
 
 from midonet_ext.common import text
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
 from midonet_ext.services.loadbalancer import kind

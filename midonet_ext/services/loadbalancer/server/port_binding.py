@@ -20,7 +20,7 @@ from sqlalchemy import orm
 
 from midonet_ext._i18n import _
 from midonet_ext.common import service_protocol
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import service
 

@@ -19,7 +19,7 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext import exceptions
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import access

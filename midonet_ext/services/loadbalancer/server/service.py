@@ -12,8 +12,8 @@ from oslo_log import log as logging
 import sqlalchemy as sa
 from sqlalchemy import orm
 
-from midonet_ext.db import jobs
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
+from midonet_ext.runtime import jobs
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import service
 from midonet_ext.services.loadbalancer import kind

@@ -6,7 +6,7 @@ import json
 
 from sqlalchemy import orm
 
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import views
 

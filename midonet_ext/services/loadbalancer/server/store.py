@@ -11,7 +11,7 @@ from neutron_lib.db import utils as db_utils
 from sqlalchemy import orm
 
 from midonet_ext.common import text
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import views
 

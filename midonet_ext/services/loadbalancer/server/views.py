@@ -7,7 +7,7 @@ from typing import Any
 from neutron_lib import constants
 from neutron_lib import context as n_context
 
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.services.loadbalancer import fields
 

@@ -8,7 +8,7 @@ from oslo_utils import uuidutils
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
-from midonet_ext.db import lbaas_models as models
+from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer import fields as lb_fields
 from midonet_ext.services.loadbalancer.server import addresses
 from midonet_ext.services.loadbalancer.server import editing

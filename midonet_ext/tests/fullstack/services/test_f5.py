@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import contextlib
 
-from midonet_ext.remote import http
+from midonet_ext.common import http
 from midonet_ext.sandbox.components import bigip
 from midonet_ext.services.loadbalancer.node.f5 import client
 from midonet_ext.tests import support

@@ -3,7 +3,7 @@ import contextlib
 import types
 import uuid
 
-from midonet_ext.common import schedule
+from midonet_ext.runtime import schedule
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
 

@@ -9,7 +9,7 @@ import pytest
 
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 
 # Encoded by the protobuf classes of MidoNet's own client.
 FRAMES = json.loads(
@@ -81,7 +81,7 @@ def test_frames_may_be_cut_anywhere(size):
     'data', [b'\x81\x80\x80\x08', b'\xff' * 4, b'\x80' * 5, b'\x00']
 )
 def test_a_bad_length_is_refused_before_any_payload(data):
-    with pytest.raises(errors.Malformed):
+    with pytest.raises(http_errors.Malformed):
         framing.Decoder(pb.Response).feed(data)
 
 
@@ -98,7 +98,7 @@ def test_fuzzed_frames_decode_or_fail_cleanly(frame, edits):
         data[position : position + 1] = replacement
     try:
         messages = framing.Decoder(pb.Response).feed(bytes(data))
-    except errors.Malformed:
+    except http_errors.Malformed:
         return
     for message in messages:
         assert message.type in pb.Response.Type.values()

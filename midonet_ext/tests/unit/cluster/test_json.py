@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import pytest
 
 from midonet_ext.cluster import model
+from midonet_ext.common import http_errors
+from midonet_ext.common import jsonstream
 from midonet_ext.common import text
-from midonet_ext.remote import errors
-from midonet_ext.remote import jsonstream
 
 HOST_ID = '11111111-2222-4333-8444-555555555555'
 
@@ -61,7 +61,7 @@ def test_an_array_reads_the_same_however_it_is_cut(array, size, indent):
 def test_a_truncated_array_is_never_taken_for_a_short_one(array, data):
     encoded = json.dumps(array).encode()
     length = data.draw(st.integers(0, len(encoded) - 1))
-    with pytest.raises(errors.Malformed):
+    with pytest.raises(http_errors.Malformed):
         list(jsonstream.read_array(cut(encoded[:length], 7)))
 
 
@@ -79,7 +79,7 @@ def test_fuzzed_bytes_read_as_json_does_or_fail_cleanly(data, size):
     if isinstance(expected, list):
         assert list(jsonstream.read_array(cut(data, size))) == expected
     else:
-        with pytest.raises(errors.Malformed):
+        with pytest.raises(http_errors.Malformed):
             list(jsonstream.read_array(cut(data, size)))
 
 
@@ -87,7 +87,7 @@ def test_fuzzed_bytes_read_as_json_does_or_fail_cleanly(data, size):
     'data', [b'[' * 100_000, b'[' + b'1' * 10_000 + b']', b'[] []', b'{}']
 )
 def test_hostile_json_fails_cleanly(data):
-    with pytest.raises(errors.Malformed):
+    with pytest.raises(http_errors.Malformed):
         list(jsonstream.read_array([data]))
 
 
@@ -97,7 +97,7 @@ def test_an_endless_value_is_refused():
         while True:
             yield b'x' * 65536
 
-    with pytest.raises(errors.Malformed, match='no JSON value in'):
+    with pytest.raises(http_errors.Malformed, match='no JSON value in'):
         list(jsonstream.read_array(endless()))
 
 
@@ -139,9 +139,9 @@ def test_fuzzed_hosts_do_not_hide_a_good_one(entries):
     )
 )
 def test_fuzzed_zones_and_members_parse_or_fail_cleanly(entry):
-    with contextlib.suppress(errors.Malformed):
+    with contextlib.suppress(http_errors.Malformed):
         assert model.is_id(model.parse_zone(entry).id)
-    with contextlib.suppress(errors.Malformed):
+    with contextlib.suppress(http_errors.Malformed):
         assert all(map(model.is_id, model.parse_members([entry])))
 
 
@@ -170,5 +170,5 @@ def test_interfaces_are_canonical_and_without_vm_taps():
 
 
 def test_oversized_interfaces_make_one_host_malformed():
-    with pytest.raises(errors.Malformed, match='take more than'):
+    with pytest.raises(http_errors.Malformed, match='take more than'):
         host_with(*[{'name': 'x' * 200}] * 6000)

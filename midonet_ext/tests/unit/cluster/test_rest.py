@@ -8,8 +8,8 @@ import trustme
 
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
 from midonet_ext.sandbox.midonet import simulator as midonet_simulator
 from midonet_ext.tests import support
 
@@ -32,9 +32,9 @@ def test_zones_and_members(cluster, midonet, caplog):
     assert cluster.zones() == [ZONE]
     assert cluster.members(ZONE.id) == {host_id: ['192.0.2.1']}
     assert cluster.is_member(ZONE.id, host_id)
-    with pytest.raises(errors.Refused, match='409'):
+    with pytest.raises(http_errors.Refused, match='409'):
         cluster.add_member(ZONE.id, host_id, '192.0.2.2')
-    with pytest.raises(errors.Refused, match='409'):
+    with pytest.raises(http_errors.Refused, match='409'):
         cluster.update_zone(dataclasses.replace(ZONE, protocol='gre'))
     cluster.remove_member(ZONE.id, host_id)
     assert not cluster.is_member(ZONE.id, host_id)
@@ -55,7 +55,7 @@ def test_it_logs_in_again_once(cluster, midonet, simulator):
     simulator.api.tokens.clear()
     assert cluster.zones() == []
     midonet.set_faults({'action': 401, 'match': 'zones'})
-    with pytest.raises(errors.LoginFailed):
+    with pytest.raises(http_errors.LoginFailed):
         cluster.zones()
     assert midonet.report()['requests']['POST /login'] == 3
 
@@ -65,7 +65,9 @@ def test_no_secret_reaches_a_log_or_an_error(endpoint, simulator, caplog):
     with rest.RestClient(endpoint) as cluster:
         cluster.zones()
     wrong = dataclasses.replace(endpoint, password='wrongword # old')
-    with pytest.raises(errors.LoginFailed, match='a comment after') as caught:
+    with pytest.raises(
+        http_errors.LoginFailed, match='a comment after'
+    ) as caught:
         rest.RestClient(wrong).zones()
     for secret in endpoint.password, 'wrongword', *simulator.api.tokens:
         assert secret not in f'{caplog.text} {caught.value} {endpoint}'
@@ -74,15 +76,15 @@ def test_no_secret_reaches_a_log_or_an_error(endpoint, simulator, caplog):
 @pytest.mark.parametrize(
     ('action', 'error'),
     [
-        ('hang', errors.Unreachable),
-        ('trickle', errors.Unreachable),
-        ('truncate', errors.Unreachable),
-        ('drop-reply', errors.Unreachable),
-        ('rubbish', errors.Malformed),
-        (200, errors.Malformed),
-        (302, errors.RemoteError),
-        (404, errors.RemoteError),
-        (503, errors.RemoteError),
+        ('hang', http_errors.Unreachable),
+        ('trickle', http_errors.Unreachable),
+        ('truncate', http_errors.Unreachable),
+        ('drop-reply', http_errors.Unreachable),
+        ('rubbish', http_errors.Malformed),
+        (200, http_errors.Malformed),
+        (302, http_errors.RemoteError),
+        (404, http_errors.RemoteError),
+        (503, http_errors.RemoteError),
     ],
 )
 @pytest.mark.parametrize('match', ['login', 'hosts'])
@@ -98,7 +100,7 @@ def test_a_fault_is_never_read_as_no_hosts(
 
 def test_a_404_at_login_is_not_a_missing_host(cluster, midonet):
     midonet.set_faults({'action': 404, 'match': 'login'})
-    with pytest.raises(errors.LoginFailed):
+    with pytest.raises(http_errors.LoginFailed):
         cluster.host(support.new_id())
 
 
@@ -109,7 +111,7 @@ def test_a_listing_that_a_deletion_spoils_is_repeated(cluster, midonet):
 
 
 def test_an_id_cannot_change_the_url(cluster, midonet):
-    with pytest.raises(errors.Malformed):
+    with pytest.raises(http_errors.Malformed):
         cluster.host('../tunnel_zones')
     assert midonet.report()['requests'] == {}
 
@@ -141,5 +143,5 @@ def test_certificates_are_checked(tmp_path, name, trusted, works):
         if works:
             assert cluster.zones() == []
         else:
-            with pytest.raises(errors.Unreachable, match='certificate'):
+            with pytest.raises(http_errors.Unreachable, match='certificate'):
                 cluster.zones()

@@ -8,7 +8,7 @@ import pytest
 from midonet_ext.cluster import framing
 from midonet_ext.cluster import topology
 from midonet_ext.cluster import topology_pb2 as pb
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 from midonet_ext.tests import support
 
 
@@ -103,7 +103,7 @@ def test_a_lost_peer_is_noticed(address, midonet, mode):
     with topology.connect(*address, timeout=1) as client:
         client.subscribe()
         midonet.set_faults(rpc=mode)
-        with pytest.raises(errors.Unreachable):
+        with pytest.raises(http_errors.Unreachable):
             support.eventually(lambda: client.changes(0.1))
 
 
@@ -114,7 +114,7 @@ def test_a_lost_peer_is_noticed(address, midonet, mode):
 def test_another_protocol_fails_cleanly(reply):
     with (
         scripted_server(lambda requests: reply) as peer,
-        pytest.raises(errors.RemoteError),
+        pytest.raises(http_errors.RemoteError),
         topology.connect(*peer, timeout=0.2),
     ):
         pass

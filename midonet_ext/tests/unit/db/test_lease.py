@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
 
 
 @pytest.fixture
@@ -152,7 +152,9 @@ def test_a_holder_frozen_in_a_transaction_is_replaced(
 
     def freeze_while_writing():
         with frozen.write() as connection:
-            connection.execute(sa.update(models.MirrorState).values(error='a'))
+            connection.execute(
+                sa.update(host_models.MirrorState).values(error='a')
+            )
             clock(2 * db_lease.DURATION)
             assert acquire(mariadb_engine, 'b')
 
@@ -160,4 +162,6 @@ def test_a_holder_frozen_in_a_transaction_is_replaced(
         freeze_while_writing()
     assert holder(mariadb_engine) == 'b'
     with mariadb_engine.connect() as connection:
-        assert connection.scalar(sa.select(models.MirrorState.error)) is None
+        assert (
+            connection.scalar(sa.select(host_models.MirrorState.error)) is None
+        )

@@ -3,9 +3,9 @@ import datetime
 
 import pytest
 
-from midonet_ext.db import jobs
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import passes
+from midonet_ext.runtime import jobs
+from midonet_ext.runtime import passes
 
 MINUTE = datetime.timedelta(minutes=1)
 

@@ -9,13 +9,13 @@ from oslo_config import cfg
 from oslo_db import exception as db_exc
 import pytest
 
-from midonet_ext.common import repeating
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import handover
-from midonet_ext.db import jobs
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import passes
-from midonet_ext.db import worker
+from midonet_ext.runtime import handover
+from midonet_ext.runtime import jobs
+from midonet_ext.runtime import passes
+from midonet_ext.runtime import repeating
+from midonet_ext.runtime import worker
 from midonet_ext.tests import support
 
 TICK = 0.02

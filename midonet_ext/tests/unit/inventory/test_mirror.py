@@ -7,13 +7,14 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.common import progress
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import worker as worker_models
 from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.inventory import poller as host_poller
 from midonet_ext.inventory import view
 from midonet_ext.inventory import watcher as host_watcher
+from midonet_ext.runtime import progress
 from midonet_ext.tests import support
 
 
@@ -175,7 +176,9 @@ def test_a_replaced_worker_cannot_change_the_mirror(
 ):
     midonet.add_host()
     with engine.begin() as connection:
-        connection.execute(sa.update(models.Lease).values(token='successor'))
+        connection.execute(
+            sa.update(worker_models.Lease).values(token='successor')
+        )
     with pytest.raises(db_lease.LeaseLost):
         poller.poll()
     assert agents() == {}
@@ -209,7 +212,7 @@ def test_news_reads_no_row_and_a_poll_mends_a_lost_one(
     assert [each for each in statements if 'FROM midonet_hosts' in each] == []
     assert agents().keys() == {'a', f'a#{old[:8]}'}
     with engine.begin() as connection:
-        connection.execute(sa.delete(models.Host))
+        connection.execute(sa.delete(host_models.Host))
     poller.poll()
     assert agents()['a']['id'] == new
     assert agents()['a']['configurations']['interfaces']

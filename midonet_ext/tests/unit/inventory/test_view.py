@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from neutron.db.models import agent as agent_model
 import sqlalchemy as sa
 
-from midonet_ext.db import models
+from midonet_ext.db.models import inventory as host_models
 from midonet_ext.inventory import view
 from midonet_ext.tests import support
 
@@ -87,10 +87,10 @@ def store(engine, agents, hosts):
     """Fill both tables, and return the agents that the API should show."""
     with engine.begin() as connection:
         connection.execute(sa.delete(agent_model.Agent))
-        connection.execute(sa.delete(models.Host))
+        connection.execute(sa.delete(host_models.Host))
         for host in hosts:
             connection.execute(
-                sa.insert(models.Host).values(
+                sa.insert(host_models.Host).values(
                     hostname=host['host'],
                     stale=False,
                     interfaces='[]',

@@ -4,7 +4,7 @@ import re
 import pytest
 import trustme
 
-from midonet_ext.remote import http
+from midonet_ext.common import http
 from midonet_ext.sandbox.bigip import simulator
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import device as f5_device

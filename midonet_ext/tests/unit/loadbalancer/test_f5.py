@@ -5,8 +5,8 @@ import time
 from oslo_config import cfg
 import pytest
 
+from midonet_ext.common import http_errors
 from midonet_ext.conf import sections
-from midonet_ext.remote import errors
 from midonet_ext.sandbox.simulation.faults import Rule
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
@@ -93,7 +93,7 @@ def test_any_change_leaves_what_a_fresh_start_would(rack):
 def test_a_lost_reply_makes_no_second_member(rack, request_):
     resource = samples.pool()
     rack.bigip.faults.set_rules([Rule('drop-reply', request_, times=1)])
-    with pytest.raises(errors.Unreachable):
+    with pytest.raises(http_errors.Unreachable):
         rack.ensure(resource)
     rack.ensure(resource)
     assert len(rack.items('/members/')) == len(rack.items('virtual')) == 1
@@ -103,7 +103,7 @@ def test_a_refused_pool_leaves_nothing_and_harms_no_other(rack):
     good, clashing = samples.pool(), samples.pool()
     rack.ensure(good)
     before = rack.items()
-    with pytest.raises(errors.Refused, match='Two virtuals share'):
+    with pytest.raises(http_errors.Refused, match='Two virtuals share'):
         rack.ensure(clashing)
     assert rack.items() == before
     rack.ensure({**clashing, 'vip': None})
@@ -146,9 +146,13 @@ def test_one_token_serves_until_it_ages_or_is_refused(rack, monkeypatch):
 
 
 def test_a_wrong_certificate_or_password_is_named(rack):
-    with pytest.raises(errors.Unreachable, match='CERTIFICATE_VERIFY_FAILED'):
+    with pytest.raises(
+        http_errors.Unreachable, match='CERTIFICATE_VERIFY_FAILED'
+    ):
         rack.connect(ca=None)
-    with pytest.raises(errors.LoginFailed, match=r'username or password$'):
+    with pytest.raises(
+        http_errors.LoginFailed, match=r'username or password$'
+    ):
         rack.connect(password='wrong')
 
 

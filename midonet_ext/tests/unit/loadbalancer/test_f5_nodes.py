@@ -3,7 +3,7 @@
 
 import pytest
 
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 from midonet_ext.sandbox.simulation.faults import Rule
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
@@ -54,7 +54,7 @@ def test_the_simulator_refuses_an_address_twice(rack):
         (members, 'web:80', 'theirs', '01070726'),
     ]:
         body = {'name': name, 'partition': partition, 'address': ADDRESS}
-        with pytest.raises(errors.Refused, match=code):
+        with pytest.raises(http_errors.Refused, match=code):
             api.call('POST', collection, body)
 
 
@@ -107,7 +107,7 @@ def test_a_node_that_a_failure_left_is_deleted(rack, is_restarted):
     pool = new_pool()
     rack.ensure(pool)
     rack.bigip.faults.set_rules([Rule('drop-reply', 'PATCH /tm/tr', times=1)])
-    with pytest.raises(errors.Unreachable):
+    with pytest.raises(http_errors.Unreachable):
         rack.device.converge(pool['id'], None)
     assert paths(rack, 'ltm/') == [f'/Common/{ADDRESS}']
     (rack.connect() if is_restarted else rack.device).survey()
@@ -123,7 +123,7 @@ def test_nodes_in_our_partition_move_to_common(rack):
     keep_nodes_in_our_partition(rack)
     add_node(rack, 'ours', '10.0.0.99', '10.0.0.99')
     other, theirs = rack.connect('theirs'), new_pool()
-    with pytest.raises(errors.Refused, match=f'/ours/{ADDRESS}'):
+    with pytest.raises(http_errors.Refused, match=f'/ours/{ADDRESS}'):
         ensure(other, theirs)
 
     ensure(rack.connect(), first)

@@ -6,7 +6,7 @@ from neutron_lib.db import api as db_api
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.db import models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.inventory import mirror
 from midonet_ext.inventory import poller
 from midonet_ext.membership import admission
@@ -71,7 +71,7 @@ class Rig:
             return connection.execute(sa.select(*columns)).all()
 
     def tasks(self):
-        task = models.Task
+        task = membership_models.Task
         return self.rows(task.type, task.data_type, task.resource_id)
 
     @property

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
-from midonet_ext.db import models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import auditor
 
 ADDRESS = '192.0.2.101'
@@ -15,7 +15,9 @@ def audit(rig):
     def step(after=60):
         rig.skip_time(after)
         job.step()
-        return rig.rows(models.Finding.kind, models.Finding.agent_id)
+        return rig.rows(
+            membership_models.Finding.kind, membership_models.Finding.agent_id
+        )
 
     return step
 

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from midonet_ext.cluster import model
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import membership as membership_models
+from midonet_ext.db.models import worker as worker_models
 from midonet_ext.membership import zone
 from midonet_ext.tests import support
 
@@ -21,7 +22,7 @@ def test_config_is_written_once_and_holds_no_secret(either_rig):
     assert either_rig.zone == model.Zone(
         zone.CONVENTIONAL_ID, 'DEFAULT', 'gre'
     )
-    ((data,),) = either_rig.rows(models.Task.data)
+    ((data,),) = either_rig.rows(membership_models.Task.data)
     assert json.loads(data) == {
         'id': zone.CONVENTIONAL_ID,
         'tunnel_protocol': 'gre',
@@ -43,10 +44,10 @@ def test_admission_and_removal(either_rig):
         ('CREATE', 'AGENTMEMBERSHIP', host),
         ('DELETE', 'AGENTMEMBERSHIP', host),
     ]
-    _, (created,), (deleted,) = rig.rows(models.Task.data)
+    _, (created,), (deleted,) = rig.rows(membership_models.Task.data)
     assert json.loads(created) == {'id': host, 'ip_address': X}
     assert deleted is None
-    assert rig.rows(models.Departure) == []
+    assert rig.rows(membership_models.Departure) == []
 
 
 def test_an_existing_zone_is_adopted_with_its_members(either_rig, caplog):
@@ -224,7 +225,9 @@ def test_a_replaced_worker_cannot_change_the_zone(rig):
     rig.settle()
     rig.admit(host, X)
     with rig.engine.begin() as connection:
-        connection.execute(sa.update(models.Lease).values(token='successor'))
+        connection.execute(
+            sa.update(worker_models.Lease).values(token='successor')
+        )
     with pytest.raises(db_lease.LeaseLost):
         rig.settle()
     assert rig.entries() == {}
@@ -240,7 +243,9 @@ def test_a_worker_that_is_replaced_mid_pass_stops_writing(rig, monkeypatch):
     def add_and_be_replaced(*arguments):
         add_member(*arguments)
         with rig.engine.begin() as connection:
-            connection.execute(sa.update(models.Lease).values(token='other'))
+            connection.execute(
+                sa.update(worker_models.Lease).values(token='other')
+            )
         rig.skip_time(1.1)
 
     monkeypatch.setattr(rig.cluster, 'add_member', add_and_be_replaced)
@@ -262,7 +267,7 @@ def test_a_bulk_costs_no_statement_for_each_member(rig):
             updates.extend(parameters if many else [parameters])
 
     rig.settle()
-    assert set(rig.rows(models.Membership.status)) == {('ACTIVE',)}
+    assert set(rig.rows(membership_models.Membership.status)) == {('ACTIVE',)}
     assert len(updates) < len(hosts) / 2
 
 
@@ -279,7 +284,7 @@ def test_only_delivered_tasks_are_pruned_and_ids_are_not_reused(either_rig):
     rig.admit(c, X)
     rig.restart(task_retention=0)
     rig.settle()
-    assert rig.rows(models.Task.id) == [(1,), (3,), (4,), (5,)]
+    assert rig.rows(membership_models.Task.id) == [(1,), (3,), (4,), (5,)]
 
 
 def test_delivery_can_be_switched_back_and_forth(rig):

@@ -8,7 +8,7 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.db import models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
 from midonet_ext.membership import zone
@@ -33,7 +33,9 @@ def plant(engine, kind, data_type, data, /, **columns):
         **columns,
     }
     with engine.begin() as connection:
-        result = connection.execute(sa.insert(models.Task).values(row))
+        result = connection.execute(
+            sa.insert(membership_models.Task).values(row)
+        )
         return result.inserted_primary_key[0]
 
 

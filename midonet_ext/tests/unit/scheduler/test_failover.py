@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from midonet_ext.db import lease
+from midonet_ext.moves import failover
 from midonet_ext.scheduler import counters
-from midonet_ext.scheduler import failover
 from midonet_ext.scheduler import liveness
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.tests.balancers import StandIn

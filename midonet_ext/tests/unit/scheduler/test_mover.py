@@ -9,10 +9,10 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.common import backoff
-from midonet_ext.scheduler import mover
+from midonet_ext.moves import mover
+from midonet_ext.moves import workload
+from midonet_ext.runtime import backoff
 from midonet_ext.scheduler import placement
-from midonet_ext.scheduler import workload
 from midonet_ext.tests import support
 
 

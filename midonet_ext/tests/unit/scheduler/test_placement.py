@@ -5,7 +5,7 @@ from oslo_db import exception as db_exc
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import moves as move_models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import devices
 from midonet_ext.scheduler import drivers
@@ -76,7 +76,7 @@ def test_the_answer_says_why_each_agent_was_ruled_out(pools):
             .values(admin_state_up=False)
         )
         drain = {'agent_id': draining.id, 'max_parallel': 1}
-        connection.execute(sa.insert(scheduler_models.Drain).values(drain))
+        connection.execute(sa.insert(move_models.Drain).values(drain))
         devices.set_enabled(connection, switched_off.id, 'haproxy', False)
     with pytest.raises(placement.NothingFits) as caught:
         pools.add(zones=['east'])

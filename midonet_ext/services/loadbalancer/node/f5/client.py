@@ -6,9 +6,9 @@ import contextlib
 from typing import Any, NamedTuple
 import urllib.parse
 
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
-from midonet_ext.remote import jsonstream
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
+from midonet_ext.common import jsonstream
 
 Item = dict[str, Any]
 
@@ -50,13 +50,13 @@ class BigIp(http.Session):
                 return {}
             answer = jsonstream.read_value(chunks)
         if not isinstance(answer, dict):
-            raise errors.Malformed('the answer is not a JSON object')
+            raise http_errors.Malformed('the answer is not a JSON object')
         return answer
 
     def find(self, path: str) -> Item | None:
         try:
             return self.call('GET', path)
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             if error.status == 404:
                 return None
             raise
@@ -79,21 +79,21 @@ class BigIp(http.Session):
         """Make all of the changes, or none."""
         number = self.call('POST', 'transaction', {}).get('transId')
         if not isinstance(number, int):
-            raise errors.Malformed('the answer holds no transaction')
+            raise http_errors.Malformed('the answer holds no transaction')
         headers = {'X-F5-REST-Coordination-Id': str(number)}
         path = f'transaction/{number}'
         try:
             for change in changes:
                 self.call(*change, headers)
-        except errors.Refused:
+        except http_errors.Refused:
             # An open one would only time out.
-            with contextlib.suppress(errors.RemoteError):
+            with contextlib.suppress(http_errors.RemoteError):
                 self.call('DELETE', path)
             raise
         state = self.call('PATCH', path, {'state': 'VALIDATING'}).get('state')
         if state != 'COMPLETED':
             # The next attempt reads what became of it.
-            raise errors.RemoteError('the transaction has not completed')
+            raise http_errors.RemoteError('the transaction has not completed')
 
     def _login(self) -> http.Login:
         body = {

@@ -8,8 +8,8 @@ import contextlib
 from oslo_log import log as logging
 
 from midonet_ext.agent.service import driver
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
@@ -46,7 +46,7 @@ class Device:
             present = self._read(names)
             try:
                 self._write(names, pool, present, nodes)
-            except errors.Refused:
+            except http_errors.Refused:
                 # Another agent may just have added or deleted one of them.
                 before, nodes = nodes, self._read_nodes()
                 if nodes.provide(addresses) == before.provide(addresses):
@@ -54,7 +54,7 @@ class Device:
                 self._write(names, pool, present, nodes)
             unused = objects.addresses(present.values()) - addresses
             self._delete_nodes(nodes.deletable(unused))
-        except errors.RemoteError:
+        except http_errors.RemoteError:
             self._is_swept = False
             raise
 
@@ -92,7 +92,7 @@ class Device:
                 self._transact(
                     nodes.move_to_common(node, members[node.address])
                 )
-            except errors.Refused as error:
+            except http_errors.Refused as error:
                 LOG.warning('Cannot move %s to Common: %s', node.path, error)
         return self._read_nodes()
 
@@ -104,16 +104,16 @@ class Device:
             nodes = self._read_nodes()
             unused = nodes.last_used_here() - self._members_by_address().keys()
             self._delete_nodes(nodes.deletable(unused))
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             self._is_swept = False
             # A pool that was deleted meanwhile is no failure of the device.
-            if not isinstance(error, errors.Refused):
+            if not isinstance(error, http_errors.Refused):
                 raise
 
     def _delete_nodes(self, nodes: Iterable[f5_nodes.Node]) -> None:
         for node in nodes:
             # It is refused while any pool, of any agent, has a member there.
-            with contextlib.suppress(errors.Refused):
+            with contextlib.suppress(http_errors.Refused):
                 self._api.call('DELETE', node.path)
                 self._is_saved = False
 
@@ -173,7 +173,7 @@ class Device:
                 for member in self._members(names).values()
                 if member.get('state') == 'down'
             ]
-        except (errors.Refused, LookupError, StopIteration, ValueError):
+        except (http_errors.Refused, LookupError, StopIteration, ValueError):
             # One pool's trouble, such as its deletion, is not the device's.
             return driver.Observation()
         counters = model.Counters(bits_in // 8, bits_out // 8, total, active)
@@ -185,6 +185,6 @@ class Device:
             self._is_saved = True
             try:
                 self._api.call('POST', 'sys/config', {'command': 'save'})
-            except errors.RemoteError:
+            except http_errors.RemoteError:
                 self._is_saved = False
                 raise

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from oslo_config import cfg
 
 from midonet_ext.agent.service import driver
-from midonet_ext.common import runner
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
 from midonet_ext.common import service_protocol
 from midonet_ext.conf import lbaas
 from midonet_ext.conf import sections
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
+from midonet_ext.runtime import runner
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import device as f5_device
 
@@ -60,7 +60,7 @@ class F5Driver(driver.ServiceDriver):
 def _expecting_faults() -> Iterator[None]:
     try:
         yield
-    except errors.RemoteError as error:
+    except http_errors.RemoteError as error:
         raise runner.ExpectedError(str(error)) from None
 
 

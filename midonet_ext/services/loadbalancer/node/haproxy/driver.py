@@ -19,10 +19,10 @@ from oslo_config import cfg
 from oslo_utils import fileutils
 
 from midonet_ext.agent.service import driver
-from midonet_ext.common import runner
 from midonet_ext.common import service_protocol
 from midonet_ext.conf import lbaas
 from midonet_ext.conf import sections
+from midonet_ext.runtime import runner
 from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config

@@ -13,9 +13,9 @@ import subprocess
 import time
 
 from midonet_ext.agent.service import driver
-from midonet_ext.common import backoff
-from midonet_ext.common import runner
 from midonet_ext.privileged import haproxy as privileged
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import runner
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config as renderer
 from midonet_ext.services.loadbalancer.node.haproxy import wiring

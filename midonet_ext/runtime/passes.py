@@ -8,10 +8,10 @@ from typing import NamedTuple
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
-from midonet_ext.common import backoff
-from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import models
+from midonet_ext.db.models import worker as worker_models
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import jobs as runtime_jobs
 
 _RECORD_INTERVAL = 10
 # A job has stopped once it has missed two passes and this many seconds more.
@@ -31,7 +31,9 @@ class JobState(NamedTuple):
 
 def read(connection: sa.Connection) -> list[JobState]:
     now = timeutils.utcnow()
-    query = sa.select(models.Job).order_by(models.Job.worker, models.Job.name)
+    query = sa.select(worker_models.Job).order_by(
+        worker_models.Job.worker, worker_models.Job.name
+    )
     states = []
     for row in connection.execute(query):
         silence = (now - (row.last_pass_at or row.created_at)).total_seconds()
@@ -46,7 +48,7 @@ def read(connection: sa.Connection) -> list[JobState]:
 
 def forget(connection: sa.Connection, worker: str) -> bool:
     """Delete a worker's jobs, and return whether it had any."""
-    deletion = sa.delete(models.Job).filter_by(worker=worker)
+    deletion = sa.delete(worker_models.Job).filter_by(worker=worker)
     return bool(connection.execute(deletion).rowcount)
 
 
@@ -59,8 +61,8 @@ class Recorder:
     def __init__(
         self,
         worker: str,
-        jobs: Sequence[db_jobs.Job],
-        term: db_jobs.Term,
+        jobs: Sequence[runtime_jobs.Job],
+        term: runtime_jobs.Term,
         configured_workers: Collection[str],
     ) -> None:
         self._worker = worker
@@ -72,7 +74,7 @@ class Recorder:
 
     def step(self) -> float:
         with self._term.lease.write() as connection:
-            keys = sa.select(models.Job.worker, models.Job.name)
+            keys = sa.select(worker_models.Job.worker, worker_models.Job.name)
             stored = {tuple(row) for row in connection.execute(keys)}
             for job in self._jobs:
                 is_new = (self._worker, job.name) not in stored
@@ -80,14 +82,14 @@ class Recorder:
             for worker, name in stored:
                 if self._is_switched_off(connection, worker, name):
                     connection.execute(
-                        sa.delete(models.Job).filter_by(
+                        sa.delete(worker_models.Job).filter_by(
                             worker=worker, name=name
                         )
                     )
         return self._pause.postpone()
 
     def _store(
-        self, connection: sa.Connection, job: db_jobs.Job, is_new: bool
+        self, connection: sa.Connection, job: runtime_jobs.Job, is_new: bool
     ) -> None:
         key = {'worker': self._worker, 'name': job.name}
         progress = self._term.progress[job.name]
@@ -100,9 +102,9 @@ class Recorder:
             values['last_pass_at'] = progress.finished_at
         if is_new:
             values.update(key, created_at=timeutils.utcnow())
-            connection.execute(sa.insert(models.Job).values(values))
+            connection.execute(sa.insert(worker_models.Job).values(values))
         else:
-            update = sa.update(models.Job).filter_by(**key)
+            update = sa.update(worker_models.Job).filter_by(**key)
             connection.execute(update.values(values))
 
     def _is_switched_off(

@@ -11,13 +11,14 @@ import sqlalchemy as sa
 from midonet_ext import constants
 from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
+from midonet_ext.common import http_errors
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease
-from midonet_ext.db import models
-from midonet_ext.db import passes
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
-from midonet_ext.remote import errors
+from midonet_ext.runtime import passes
 
 REACHABLE = 'reachable'
 
@@ -30,9 +31,9 @@ def check(
     """Return facts by name; ``problems`` lists those that are not well."""
     with engine.connect() as connection:
         holder = lease.current_holder(connection, constants.SYNC_LEASE)
-        mirror = connection.execute(sa.select(models.MirrorState)).one()
-        hosts = _count(connection, models.Host.alive)
-        members = _count(connection, models.Membership.status)
+        mirror = connection.execute(sa.select(host_models.MirrorState)).one()
+        hosts = _count(connection, host_models.Host.alive)
+        members = _count(connection, membership_models.Membership.status)
         tasks = journal.backlog(
             connection, journal.position(connection).cursor
         )
@@ -111,7 +112,7 @@ def _age(
 def _probe(call: Callable[..., object], *args: object) -> str:
     try:
         call(*args)
-    except errors.RemoteError as error:
+    except http_errors.RemoteError as error:
         return f'unreachable: {error}'
     return REACHABLE
 

@@ -13,12 +13,13 @@ from prometheus_client import registry
 import sqlalchemy as sa
 
 from midonet_ext import constants
-from midonet_ext.common import alarm
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
-from midonet_ext.db import passes
+from midonet_ext.db.models import inventory as host_models
+from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import audit
 from midonet_ext.membership import journal
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import passes
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness
 from midonet_ext.services.loadbalancer import kind
@@ -72,13 +73,15 @@ def _count(connection: sa.Connection, column: Any, *zeros: str) -> Any:
 
 
 def _mirror(connection: sa.Connection) -> _Metrics:
-    state = sa.case((models.Host.alive, 'alive'), else_='dead').label('state')
+    state = sa.case((host_models.Host.alive, 'alive'), else_='dead').label(
+        'state'
+    )
     hosts = _count(connection, state, 'alive', 'dead')
     yield _family(
         core.GaugeMetricFamily, 'hosts', 'MidoNet hosts.', 'state', hosts
     )
     if mirrored_at := connection.scalar(
-        sa.select(models.MirrorState.mirrored_at)
+        sa.select(host_models.MirrorState.mirrored_at)
     ):
         age = max((timeutils.utcnow() - mirrored_at).total_seconds(), 0)
         yield _gauge(
@@ -89,11 +92,13 @@ def _mirror(connection: sa.Connection) -> _Metrics:
 def _memberships(connection: sa.Connection) -> _Metrics:
     gauge = core.GaugeMetricFamily
     statuses = constants.ACTIVE, constants.PENDING, constants.ERROR
-    members = _count(connection, models.Membership.status, *statuses)
+    members = _count(
+        connection, membership_models.Membership.status, *statuses
+    )
     yield _family(gauge, 'memberships', 'Memberships.', 'status', members)
     tasks = journal.backlog(connection, journal.position(connection).cursor)
     yield _gauge('task_backlog', 'Tasks that are not delivered.', len(tasks))
-    drift = _count(connection, models.Finding.kind, *audit.KINDS)
+    drift = _count(connection, membership_models.Finding.kind, *audit.KINDS)
     yield _family(gauge, 'drift', "The audit's findings.", 'kind', drift)
 
 

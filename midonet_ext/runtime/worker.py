@@ -11,14 +11,14 @@ from oslo_config import cfg
 from oslo_log import log as logging
 import sqlalchemy as sa
 
-from midonet_ext.common import repeating
-from midonet_ext.common import runner
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import handover
-from midonet_ext.db import jobs as db_jobs
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import passes
+from midonet_ext.runtime import handover
+from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import passes
+from midonet_ext.runtime import repeating
+from midonet_ext.runtime import runner
 
 LOG = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
     def __init__(
         self,
         name: str,
-        *jobs: db_jobs.Job,
+        *jobs: runtime_jobs.Job,
         own_process: bool = False,
         probe: handover.Probe | None = None,
     ) -> None:
@@ -54,7 +54,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
         self._probe = probe
         self._candidacy = handover.Candidacy(probe) if probe else None
         self._engine: sa.Engine | None = None
-        self._term: db_jobs.Term | None = None
+        self._term: runtime_jobs.Term | None = None
         # The steps of this term that have no thread yet, by name.
         self._unstarted: dict[str, repeating.Step] = {}
         self._stopping = threading.Event()
@@ -94,13 +94,13 @@ class LeasedWorker(worker.NeutronBaseWorker):
             LOG.info(
                 'This MidoNet %s worker is now the active one', self._name
             )
-            term = db_jobs.Term(lease, self.jobs)
+            term = runtime_jobs.Term(lease, self.jobs)
             self._term, self._unstarted = term, self._steps(term)
         if self._term:
             self._start_threads(self._term)
         return _LEASE_CHECK_INTERVAL
 
-    def _renew(self, term: db_jobs.Term) -> None:
+    def _renew(self, term: runtime_jobs.Term) -> None:
         try:
             term.lease.renew()
         except db_lease.LeaseLost:
@@ -120,7 +120,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
             self._engine, self._name, holder, accept_offer
         )
 
-    def _steps(self, term: db_jobs.Term) -> dict[str, repeating.Step]:
+    def _steps(self, term: runtime_jobs.Term) -> dict[str, repeating.Step]:
         steps = {job.name: _RunningJob(job, term).step for job in self.jobs}
         recorder = passes.Recorder(self._name, self.jobs, term, _configured)
         own = {'record its passes': recorder.step}
@@ -132,7 +132,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
             for name, step in own.items()
         }
 
-    def _start_threads(self, term: db_jobs.Term) -> None:
+    def _start_threads(self, term: runtime_jobs.Term) -> None:
         """If a thread cannot be started, the next check tries again."""
         for name, step in list(self._unstarted.items()):
             repeating.start(self._title, name, step, term.ended)
@@ -142,7 +142,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
 class _RunningJob:
     """Creates a job for one term, takes its steps, and notes how they go."""
 
-    def __init__(self, job: db_jobs.Job, term: db_jobs.Term) -> None:
+    def __init__(self, job: runtime_jobs.Job, term: runtime_jobs.Term) -> None:
         self._job = job
         self._term = term
         self._progress = term.progress[job.name]

@@ -18,18 +18,18 @@ from oslo_log import log as logging
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
-from midonet_ext.common import backoff
-from midonet_ext.common import runner
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import workload as workloads
+from midonet_ext.runtime import backoff
+from midonet_ext.runtime import runner
 from midonet_ext.scheduler import placement
-from midonet_ext.scheduler import workload as workloads
 
 LOG = logging.getLogger(__name__)
 
-Move = scheduler_models.Move
+Move = move_models.Move
 
 ARRIVING: Final = 'ARRIVING'
 LEAVING: Final = 'LEAVING'

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from oslo_log import log as logging
 
-from midonet_ext.common import backoff
+from midonet_ext.common import errors
 from midonet_ext.common import text
+from midonet_ext.runtime import backoff
 
 LOG = logging.getLogger(__name__)
 
@@ -23,14 +24,9 @@ HUNG = 'hung'
 _LONGEST_LANE = 1000
 
 
-class ExpectedError(Exception):
-    """Its message says it all, so it is logged with no traceback."""
-
-
-def explain(error: BaseException) -> str:
-    if isinstance(error, ExpectedError):
-        return str(error)
-    return f'{type(error).__name__}: {error}'
+# Extensions and drivers know these two by this module.
+ExpectedError = errors.ExpectedError
+explain = errors.explain
 
 
 class Health(NamedTuple):

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """The tables that say where resources run."""
 
-import datetime
-
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
 
-_ID = sa.String(36)
+from midonet_ext.db.models import base
+
 _NAME = sa.String(64)
-_TEXT = sa.String(255)
 
 
 class Device(model_base.BASEV2):
@@ -23,9 +21,9 @@ class Device(model_base.BASEV2):
         model_base.BASEV2.__table_args__,
     )
 
-    id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    id: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
     agent_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, sa.ForeignKey('agents.id', ondelete='CASCADE')
+        base.UUID, sa.ForeignKey('agents.id', ondelete='CASCADE')
     )
     name: orm.Mapped[str] = orm.mapped_column(_NAME)
     admin_state_up: orm.Mapped[bool] = orm.mapped_column(default=True)
@@ -35,7 +33,7 @@ class Device(model_base.BASEV2):
     driver: orm.Mapped[str] = orm.mapped_column(_NAME)
     capacity: orm.Mapped[int]
     load: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
-    error: orm.Mapped[str | None] = orm.mapped_column(_TEXT)
+    error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
     # The agent no longer manages it, but resources are still bound to it.
     retired: orm.Mapped[bool]
 
@@ -49,55 +47,23 @@ class Binding(model_base.BASEV2):
 
     __tablename__ = 'midonet_service_bindings'
 
-    resource_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    resource_id: orm.Mapped[str] = orm.mapped_column(
+        base.UUID, primary_key=True
+    )
     # What it needs. ``zones`` is a JSON list, and empty for any.
-    agent_type: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    agent_type: orm.Mapped[str] = orm.mapped_column(base.TEXT)
     driver: orm.Mapped[str] = orm.mapped_column(_NAME)
     zones: orm.Mapped[str] = orm.mapped_column(sa.Text)
-    device_id: orm.Mapped[str | None] = orm.mapped_column(_ID, _device())
+    device_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID, _device())
     # After a move, this one keeps its copy until the new one is up.
-    old_device_id: orm.Mapped[str | None] = orm.mapped_column(_ID, _device())
+    old_device_id: orm.Mapped[str | None] = orm.mapped_column(
+        base.UUID, _device()
+    )
     revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     # The revisions at which it came to its device, and that was last tried.
     placed: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     reported: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
-    error: orm.Mapped[str | None] = orm.mapped_column(_TEXT)
-
-
-def _agent() -> sa.ForeignKey:
-    return sa.ForeignKey('agents.id', ondelete='CASCADE')
-
-
-class Drain(model_base.BASEV2):
-    """While an agent has a row here, it takes no new work."""
-
-    __tablename__ = 'midonet_drains'
-
-    agent_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, _agent(), primary_key=True
-    )
-    max_parallel: orm.Mapped[int]
-
-
-class Move(model_base.BASEV2):
-    """A resource on its way off an agent. It is written before each step."""
-
-    __tablename__ = 'midonet_moves'
-
-    source_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, _agent(), primary_key=True
-    )
-    resource_id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
-    # Which worker it belongs to.
-    cause: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
-    state: orm.Mapped[str] = orm.mapped_column(sa.String(16))
-    # No foreign key: the move must be undone if its target is deleted.
-    target_id: orm.Mapped[str | None] = orm.mapped_column(_ID)
-    # Whether the target had a copy before the move. It is null if a server
-    # that does not know this column wrote the row.
-    target_had_copy: orm.Mapped[bool | None]
-    reason: orm.Mapped[str | None] = orm.mapped_column(sa.Text)
-    changed_at: orm.Mapped[datetime.datetime]
+    error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
 
 
 class Counter(model_base.BASEV2):

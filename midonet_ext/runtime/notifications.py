@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 from neutron_lib import context as n_context
 from neutron_lib import rpc as n_rpc
 
-from midonet_ext.common import runner
+from midonet_ext.runtime import runner
 
 AGENT_DOWN: Final = 'midonet_agent.down'
 AGENT_UP: Final = 'midonet_agent.up'

@@ -14,9 +14,9 @@ from typing import Any, ClassVar, NamedTuple
 import requests
 import urllib3
 
+from midonet_ext.common import http_errors
+from midonet_ext.common import jsonstream
 from midonet_ext.common import text
-from midonet_ext.remote import errors
-from midonet_ext.remote import jsonstream
 
 Headers = Mapping[str, str | bytes]
 
@@ -92,7 +92,7 @@ class Session(abc.ABC):
             with response:
                 yield self._body(response, deadline)
         except _NETWORK_ERRORS as error:
-            raise errors.Unreachable(self._explain(error)) from None
+            raise http_errors.Unreachable(self._explain(error)) from None
 
     def _send(
         self,
@@ -126,13 +126,13 @@ class Session(abc.ABC):
             with self._send('POST', uri, headers, body, deadline) as response:
                 reply = jsonstream.read_value(self._body(response, deadline))
             token, lifetime = self._read_token(reply)
-        except errors.Refused as error:
+        except http_errors.Refused as error:
             # A 404 here must not read as "no such object".
-            raise errors.LoginFailed(f'at login, {error}') from None
+            raise http_errors.LoginFailed(f'at login, {error}') from None
         except (LookupError, TypeError):
             token = None
         if not isinstance(token, str) or not _HEADER_VALUE.fullmatch(token):
-            raise errors.Malformed('the login answer holds no token')
+            raise http_errors.Malformed('the login answer holds no token')
         self._token, self._renew_at = token, started_at + lifetime
 
     def _body(
@@ -141,15 +141,15 @@ class Session(abc.ABC):
         chunks = _chunks(response, deadline)
         status = response.status_code
         if status == 401:
-            raise errors.LoginFailed(self._explain_401())
+            raise http_errors.LoginFailed(self._explain_401())
         if not 200 <= status < 300:
-            raise errors.Refused(self.PEER, status, self._detail(chunks))
+            raise http_errors.Refused(self.PEER, status, self._detail(chunks))
         return chunks
 
     def _detail(self, chunks: Iterator[bytes]) -> str:
         try:
             message = jsonstream.read_value(chunks)['message']
-        except (errors.Malformed, LookupError, TypeError):
+        except (http_errors.Malformed, LookupError, TypeError):
             return ''
         if not isinstance(message, str):
             return ''

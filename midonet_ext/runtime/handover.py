@@ -8,8 +8,8 @@ once it has reached the backend itself, so nothing moves when none can.
 from collections.abc import Callable
 import time
 
-from midonet_ext.common import alarm
-from midonet_ext.db import jobs
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import jobs
 
 # The most seconds that a probe may take.
 PROBE_TIMEOUT = 4.0

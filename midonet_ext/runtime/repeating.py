@@ -4,8 +4,8 @@
 from collections.abc import Callable
 import threading
 
-from midonet_ext.common import alarm
-from midonet_ext.common import runner
+from midonet_ext.runtime import alarm
+from midonet_ext.runtime import runner
 
 RETRY_DELAY = 1.0
 

@@ -11,7 +11,7 @@ import json
 import re
 from typing import Any
 
-from midonet_ext.remote import errors
+from midonet_ext.common import http_errors
 
 # A host with 5,000 interfaces takes 2 MB.
 MAX_VALUE_SIZE = 16 * 1024 * 1024
@@ -32,7 +32,7 @@ def read_array(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Yield an array's elements; raise if it turns out not to be whole."""
     reader = _Reader(chunks)
     if not reader.accept('['):
-        raise errors.Malformed('the answer is not a JSON array')
+        raise http_errors.Malformed('the answer is not a JSON array')
     if not reader.accept(']'):
         yield reader.value()
         while reader.accept(','):
@@ -42,8 +42,8 @@ def read_array(chunks: Iterable[bytes]) -> Iterator[Any]:
     reader.expect_end()
 
 
-def _invalid() -> errors.Malformed:
-    return errors.Malformed('the answer is not valid JSON')
+def _invalid() -> http_errors.Malformed:
+    return http_errors.Malformed('the answer is not valid JSON')
 
 
 class _Reader:
@@ -88,7 +88,7 @@ class _Reader:
         """Double the unread text, which keeps repeated decoding linear."""
         unread = self._text[self._position :]
         if len(unread) > MAX_VALUE_SIZE:
-            raise errors.Malformed(
+            raise http_errors.Malformed(
                 f'the answer holds no JSON value in {MAX_VALUE_SIZE} bytes'
             )
         parts, size = [], 0

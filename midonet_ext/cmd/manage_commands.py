@@ -18,20 +18,20 @@ import prometheus_client
 import sqlalchemy as sa
 
 from midonet_ext.cluster import rest
+from midonet_ext.cmd import health
+from midonet_ext.cmd import metrics
+from midonet_ext.common import http_errors
 from midonet_ext.common import output
 from midonet_ext.conf import sections
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import engine as db_engine
-from midonet_ext.db import models
-from midonet_ext.db import passes
-from midonet_ext.manage import health
+from midonet_ext.db.models import worker as worker_models
 from midonet_ext.membership import adoption
 from midonet_ext.membership import audit
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
 from midonet_ext.membership import zone as default_zone
-from midonet_ext.metrics import collector
-from midonet_ext.remote import errors
+from midonet_ext.runtime import passes
 
 
 class Exit(enum.IntEnum):
@@ -139,11 +139,11 @@ def show_jobs(engine: sa.Engine, args: Any) -> bool:
 def serve_metrics(engine: sa.Engine, args: Any) -> bool:
     """Serve Prometheus metrics, until stopped."""
     logging.basicConfig(format='%(asctime)s %(levelname)s %(message)s')
-    metrics = prometheus_client.CollectorRegistry()
-    metrics.register(collector.Collector(engine))
+    registry = prometheus_client.CollectorRegistry()
+    registry.register(metrics.Collector(engine))
     try:
         _, thread = prometheus_client.start_http_server(
-            args.port, args.bind, metrics
+            args.port, args.bind, registry
         )
     except (OSError, OverflowError, UnicodeError) as error:
         place = f'{args.bind} port {args.port}'
@@ -222,7 +222,7 @@ def _open_database() -> sa.Engine:
     except (sa.exc.ArgumentError, ImportError, ValueError):
         # The message would quote the URL, and its password.
         raise UsageError('[database] connection: not a usable URL') from None
-    if not sa.inspect(engine).has_table(models.Job.__tablename__):
+    if not sa.inspect(engine).has_table(worker_models.Job.__tablename__):
         raise UsageError(
             'the database lacks MidoNet tables; run '
             '"neutron-db-manage upgrade heads"'
@@ -264,7 +264,7 @@ def main() -> int:
         message, code = str(error), Exit.BAD_USAGE
     except UnicodeDecodeError:
         message, code = 'a config file is not UTF-8 text', Exit.BAD_USAGE
-    except errors.RemoteError as error:
+    except http_errors.RemoteError as error:
         message, code = f'MidoNet: {error}', Exit.FAILED
     except db_engine.ERRORS as error:
         message, code = f'database: {db_engine.explain(error)}', Exit.FAILED

@@ -8,13 +8,13 @@ from oslo_config import cfg
 
 from midonet_ext import constants
 from midonet_ext.cluster import rest
+from midonet_ext.common import http
+from midonet_ext.common import http_errors
 from midonet_ext.common import preload
 from midonet_ext.common import rpc
 from midonet_ext.conf import settings
-from midonet_ext.db import handover
-from midonet_ext.db import worker
-from midonet_ext.remote import errors
-from midonet_ext.remote import http
+from midonet_ext.runtime import handover
+from midonet_ext.runtime import worker
 
 
 class ClusterProbe:
@@ -29,7 +29,7 @@ class ClusterProbe:
     def __call__(self) -> str | None:
         try:
             self._cluster.zones()
-        except errors.RemoteError as error:
+        except http_errors.RemoteError as error:
             return str(error)
         return None
 

@@ -6,9 +6,9 @@ import dataclasses
 import threading
 from typing import TypeVar, cast
 
-from midonet_ext.common import progress
-from midonet_ext.common import repeating
 from midonet_ext.db import lease as db_lease
+from midonet_ext.runtime import progress
+from midonet_ext.runtime import repeating
 
 _Shared = TypeVar('_Shared')
 

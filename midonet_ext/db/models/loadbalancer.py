@@ -5,7 +5,7 @@ from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
 
-from midonet_ext.db import scheduler_models
+from midonet_ext.db.models import scheduler as scheduler_models
 
 _ID = sa.String(36)
 _WORD = sa.String(32)

@@ -6,9 +6,9 @@ import dataclasses
 from neutron_lib import exceptions
 from neutron_lib.db import api as db_api
 
+from midonet_ext.moves import workload
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import service
-from midonet_ext.scheduler import workload
 
 Context = workload.Context
 

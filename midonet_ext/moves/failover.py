@@ -10,9 +10,9 @@ from oslo_db import exception as db_exc
 from oslo_log import log as logging
 import sqlalchemy as sa
 
-from midonet_ext.common import alarm
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.db import lease as db_lease
+from midonet_ext.runtime import alarm
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness

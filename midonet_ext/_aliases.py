@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Keep the import paths of earlier releases working.
+
+When you move a module, or rename a public name in one that has moved, add a
+line to the table. Our own code uses only the new names.
+"""
+
+from collections.abc import Callable, Sequence
+import importlib
+from importlib import abc
+from importlib import machinery
+import pkgutil
+import sys
+import types
+
+_PREFIX = 'midonet_ext.'
+
+# Old paths, and what they stand for. A name after a colon is an attribute. An
+# old module's other names are looked up in the module that it stands for.
+ALIASES = {
+    'common.alarm': 'runtime.alarm',
+    'common.backoff': 'runtime.backoff',
+    'common.events': 'runtime.notifications',
+    'common.repeating': 'runtime.repeating',
+    'common.runner': 'runtime.runner',
+    'common.schedule': 'runtime.schedule',
+    'db.lbaas_models': 'db.models.loadbalancer',
+    'db.models:DataState': 'db.models.membership:DataState',
+    'db.models:Departure': 'db.models.membership:Departure',
+    'db.models:Finding': 'db.models.membership:Finding',
+    'db.models:FirewallClock': 'db.models.firewall:FirewallClock',
+    'db.models:FirewallReport': 'db.models.firewall:FirewallReport',
+    'db.models:FirewallRevision': 'db.models.firewall:FirewallRevision',
+    'db.models:Host': 'db.models.inventory:Host',
+    'db.models:ImporterBypass': 'db.models.membership:ImporterBypass',
+    'db.models:JournalState': 'db.models.membership:JournalState',
+    'db.models:Lease': 'db.models.worker:Lease',
+    'db.models:Membership': 'db.models.membership:Membership',
+    'db.models:MirrorState': 'db.models.inventory:MirrorState',
+    'db.models:SINGLETON': 'db.models.base:SINGLETON',
+    'db.models:TABLE_PREFIX': 'db.models.base:TABLE_PREFIX',
+    'db.models:Task': 'db.models.membership:Task',
+    'db.scheduler_models': 'db.models.scheduler',
+    'db.scheduler_models:Drain': 'db.models.moves:Drain',
+    'db.scheduler_models:Move': 'db.models.moves:Move',
+    'db.worker': 'runtime.worker',
+    'manage.cli': 'cmd.manage_commands',
+    'manage.health': 'cmd.health',
+    'metrics.collector': 'cmd.metrics',
+    'remote.errors': 'common.http_errors',
+    'remote.http': 'common.http',
+    'remote.jsonstream': 'common.jsonstream',
+    'scheduler.failover': 'moves.failover',
+    'scheduler.mover': 'moves.mover',
+    'scheduler.service_workload': 'moves.service_workload',
+    'scheduler.workload': 'moves.workload',
+    'sync.mixin': 'inventory.sync',
+}
+
+
+def resolver(old_module: str) -> Callable[[str], object]:
+    """Return a ``__getattr__`` that finds the names which a module had."""
+    old = old_module.removeprefix(_PREFIX)
+
+    def resolve(name: str) -> object:
+        if new := ALIASES.get(f'{old}:{name}'):
+            return pkgutil.resolve_name(_PREFIX + new)
+        if old in ALIASES and name == '__all__':
+            return _public_names(old)
+        if old in ALIASES and not name.startswith('__'):
+            return getattr(_import(ALIASES[old]), name)
+        raise AttributeError(f'module {old_module} has no attribute {name}')
+
+    return resolve
+
+
+def _import(path: str) -> types.ModuleType:
+    return importlib.import_module(_PREFIX + path)
+
+
+def _public_names(old: str) -> list[str]:
+    moved = (key.partition(f'{old}:')[2] for key in ALIASES)
+    names = {*dir(_import(ALIASES[old])), *filter(None, moved)}
+    return sorted(name for name in names if not name.startswith('_'))
+
+
+class _Importer:
+    """Makes an old module or package. Python asks it only if no file fits."""
+
+    def find_spec(
+        self,
+        name: str,
+        path: Sequence[str] | None,
+        target: types.ModuleType | None = None,
+    ) -> machinery.ModuleSpec | None:
+        if not name.startswith(_PREFIX):
+            return None
+        old = name.removeprefix(_PREFIX)
+        if old in ALIASES:
+            return machinery.ModuleSpec(name, _Loader())
+        if any(key.startswith(f'{old}.') for key in ALIASES):
+            return machinery.ModuleSpec(name, _Loader(), is_package=True)
+        return None
+
+
+class _Loader(abc.Loader):
+    def exec_module(self, module: types.ModuleType) -> None:
+        vars(module)['__getattr__'] = resolver(module.__name__)
+
+
+def install() -> None:
+    sys.meta_path.append(_Importer())

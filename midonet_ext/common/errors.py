@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Errors that are logged as one line."""
+
+
+class ExpectedError(Exception):
+    """An error whose message says all, so it is logged with no traceback."""
+
+
+def explain(error: BaseException) -> str:
+    """Describe an error in one line, with its type if it is unexpected."""
+    if isinstance(error, ExpectedError):
+        return str(error)
+    return f'{type(error).__name__}: {error}'

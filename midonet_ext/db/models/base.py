@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What our tables have in common."""
+
+import sqlalchemy as sa
+
+TABLE_PREFIX = 'midonet_'
+# The id of the only row in a table that holds one.
+SINGLETON = 1
+
+UUID = sa.String(36)
+TEXT = sa.String(255)
+
+
+def create_with_one_row(table: sa.FromClause) -> None:
+    """Do as the migration does, where tables are made from the models."""
+
+    @sa.event.listens_for(table, 'after_create')
+    def insert(
+        table: sa.Table, connection: sa.Connection, **unused: object
+    ) -> None:
+        connection.execute(table.insert().values(id=SINGLETON))

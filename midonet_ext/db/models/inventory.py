@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The mirror of MidoNet's hosts."""
+
+import datetime
+
+from neutron_lib.db import model_base
+import sqlalchemy as sa
+from sqlalchemy import orm
+from sqlalchemy.dialects import mysql
+
+from midonet_ext import constants
+from midonet_ext.db.models import base
+
+
+class Host(model_base.BASEV2):
+    """The mirror of one MidoNet host. Only ``description`` is Neutron's."""
+
+    __tablename__ = 'midonet_hosts'
+
+    id: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
+    # Constant, but columns: a literal would compare in the connection's
+    # collation, and page differently from the rows of ``agents``.
+    agent_type: orm.Mapped[str] = orm.mapped_column(
+        base.TEXT, server_default=constants.AGENT_TYPE, index=True
+    )
+    binary: orm.Mapped[str] = orm.mapped_column(
+        base.TEXT, server_default=constants.AGENT_BINARY
+    )
+    # ``hostname``, made unique.
+    host: orm.Mapped[str] = orm.mapped_column(base.TEXT, index=True)
+    hostname: orm.Mapped[str] = orm.mapped_column(base.TEXT)
+    alive: orm.Mapped[bool]
+    # The cluster's last word on this host could not be read.
+    stale: orm.Mapped[bool]
+    interfaces: orm.Mapped[str] = orm.mapped_column(
+        sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
+    )
+    # Lets a poll see what changed without fetching ``interfaces``.
+    interfaces_digest: orm.Mapped[str] = orm.mapped_column(sa.String(32))
+    description: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
+    created_at: orm.Mapped[datetime.datetime]
+    started_at: orm.Mapped[datetime.datetime]
+
+
+class MirrorState(model_base.BASEV2):
+    """How the last poll went."""
+
+    __tablename__ = 'midonet_mirror_state'
+
+    id: orm.Mapped[int] = orm.mapped_column(
+        primary_key=True, autoincrement=False
+    )
+    mirrored_at: orm.Mapped[datetime.datetime | None]
+    # A deadline, so that the mirror turns stale with no worker to say so.
+    fresh_until: orm.Mapped[datetime.datetime | None]
+    error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
+
+
+base.create_with_one_row(MirrorState.__table__)

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Drains, and the moves that are under way."""
+
+import datetime
+
+from neutron_lib.db import model_base
+import sqlalchemy as sa
+from sqlalchemy import orm
+
+from midonet_ext.db.models import base
+
+
+def _agent() -> sa.ForeignKey:
+    return sa.ForeignKey('agents.id', ondelete='CASCADE')
+
+
+class Drain(model_base.BASEV2):
+    """While an agent has a row here, it takes no new work."""
+
+    __tablename__ = 'midonet_drains'
+
+    agent_id: orm.Mapped[str] = orm.mapped_column(
+        base.UUID, _agent(), primary_key=True
+    )
+    max_parallel: orm.Mapped[int]
+
+
+class Move(model_base.BASEV2):
+    """A resource on its way off an agent. It is written before each step."""
+
+    __tablename__ = 'midonet_moves'
+
+    source_id: orm.Mapped[str] = orm.mapped_column(
+        base.UUID, _agent(), primary_key=True
+    )
+    resource_id: orm.Mapped[str] = orm.mapped_column(
+        base.UUID, primary_key=True
+    )
+    # Which worker it belongs to.
+    cause: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
+    state: orm.Mapped[str] = orm.mapped_column(sa.String(16))
+    # No foreign key: the move must be undone if its target is deleted.
+    target_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID)
+    # Whether the target had a copy before the move. It is null if a server
+    # that does not know this column wrote the row.
+    target_had_copy: orm.Mapped[bool | None]
+    reason: orm.Mapped[str | None] = orm.mapped_column(sa.Text)
+    changed_at: orm.Mapped[datetime.datetime]

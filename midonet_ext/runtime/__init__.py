@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""How anything repeats: the loop, the error boundary, the leased worker."""
