@@ -49,6 +49,7 @@ ALIASES = {
     'metrics.collector': 'cmd.metrics',
     'remote.errors': 'common.http_errors',
     'remote.http': 'common.http',
+    'remote.http:Endpoint': 'common.http:RestEndpoint',
     'remote.jsonstream': 'common.jsonstream',
     'scheduler.failover': 'moves.failover',
     'scheduler.mover': 'moves.mover',

@@ -17,7 +17,7 @@ logging.getLogger('midonetclient').setLevel(logging.WARNING)
 
 
 class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
-    def __init__(self, endpoint: http.Endpoint) -> None:
+    def __init__(self, endpoint: http.RestEndpoint) -> None:
         super().__init__()
         self.base_uri = base = endpoint.uri
         self.client = transport.Transport(endpoint)
@@ -34,7 +34,7 @@ class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
 class RestClient:
     """Every failure is a RemoteError."""
 
-    def __init__(self, endpoint: http.Endpoint) -> None:
+    def __init__(self, endpoint: http.RestEndpoint) -> None:
         self._api = _Api(endpoint)
 
     def __enter__(self) -> Self:

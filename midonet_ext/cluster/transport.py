@@ -27,7 +27,7 @@ class Transport(http.Session):
         'username, password or project_id, or cannot reach Keystone'
     )
 
-    def __init__(self, endpoint: http.Endpoint) -> None:
+    def __init__(self, endpoint: http.RestEndpoint) -> None:
         super().__init__(endpoint)
         self._credentials = base64.b64encode(
             f'{endpoint.username}:{endpoint.password}'.encode()

@@ -27,7 +27,7 @@ _NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 
 @dataclasses.dataclass(frozen=True)
-class Endpoint:
+class RestEndpoint:
     uri: str
     username: str
     password: str = dataclasses.field(repr=False)
@@ -50,7 +50,7 @@ class Session(abc.ABC):
     TOKEN_HEADER: ClassVar[str]
     REFUSED_LOGIN: ClassVar[str]
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: RestEndpoint) -> None:
         self._endpoint = endpoint
         self._secrets = [endpoint.password]
         self._logging_in = threading.Lock()

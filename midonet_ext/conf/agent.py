@@ -50,14 +50,14 @@ SERVICE_OPTS = [
 ]
 
 
-def warn_of_slips(
+def warn_of_ignored_lines(
     conf: cfg.ConfigOpts, opts: Iterable[cfg.Opt], **others: Sequence[str]
 ) -> None:
     """Warn of lines that miss these options, or ``others`` by section."""
     homes = {opt.dest: ['DEFAULT'] for opt in opts}
     # In [ml2] it is the server's option, whose files an agent may share.
     homes['extension_drivers'] += ['agent', 'ml2']
-    sections.warn_of_slips(conf, {**homes, **others})
+    sections.warn_of_ignored_lines(conf, {**homes, **others})
 
 
 def list_opts() -> list[tuple[None, list[cfg.Opt]]]:

@@ -39,7 +39,7 @@ def read(
     return values
 
 
-def warn_of_slips(
+def warn_of_ignored_lines(
     conf: cfg.ConfigOpts, homes: Mapping[str, Sequence[str]]
 ) -> None:
     """Warn of lines that are meant for an option, and do not set it.

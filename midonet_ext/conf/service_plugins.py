@@ -11,7 +11,7 @@ from midonet_ext.conf import sections
 _NAMESPACE = 'neutron.service_plugins'
 
 
-def refuse_rivals(name: str, plugin: type, service: type) -> None:
+def refuse_duplicates(name: str, plugin: type, service: type) -> None:
     """Raise if Neutron would also load another subclass of ``service``.
 
     Neutron would start both, and let the later one serve the API.

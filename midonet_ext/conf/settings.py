@@ -13,7 +13,7 @@ from midonet_ext.conf import sections
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    endpoint: http.Endpoint
+    endpoint: http.RestEndpoint
     cluster_ip: str | None
     cluster_port: int
     poll_interval: float
@@ -40,7 +40,7 @@ def load(conf: cfg.ConfigOpts) -> Settings:
     form = 'http[s]://HOST[:PORT]/midonet-api'
     sections.check_url(group, 'midonet_uri', uri, form)
     sections.check_ca_file(group, values['ca_file'])
-    endpoint = http.Endpoint(
+    endpoint = http.RestEndpoint(
         uri=uri.rstrip('/'),
         username=values.pop('username'),
         password=values.pop('password'),

@@ -20,7 +20,7 @@ from midonet_ext.runtime import worker
 class ClusterProbe:
     """Returns why this server cannot use the cluster's REST API, or None."""
 
-    def __init__(self, endpoint: http.Endpoint) -> None:
+    def __init__(self, endpoint: http.RestEndpoint) -> None:
         timeout = min(endpoint.timeout, handover.PROBE_TIMEOUT)
         self._cluster = rest.RestClient(
             dataclasses.replace(endpoint, timeout=timeout)

@@ -62,7 +62,7 @@ class Cloud:
             connect_args=_CAUSAL if self.layout.options.has_galera else {},
         )
         self.cluster = rest.RestClient(
-            http.Endpoint(
+            http.RestEndpoint(
                 self.layout.midonet_uri, 'admin', self.layout.password
             )
         )

@@ -33,7 +33,9 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
         conf.register_opts(agent_conf.OPTS)
         stock.register_opts(conf)
         also = types.Names()(','.join(conf.agent.extensions))
-        agent_conf.warn_of_slips(conf, agent_conf.OPTS, extensions=['agent'])
+        agent_conf.warn_of_ignored_lines(
+            conf, agent_conf.OPTS, extensions=['agent']
+        )
         _refuse_two_firewalls(
             {
                 'extension_drivers': conf.extension_drivers,

@@ -64,7 +64,7 @@ class ServiceAgent(n_rpc.Service):
         super().__init__(
             conf.host, self.kind.agent_topic, _Endpoint(self._news)
         )
-        agent_conf.warn_of_slips(conf, agent_conf.SERVICE_OPTS)
+        agent_conf.warn_of_ignored_lines(conf, agent_conf.SERVICE_OPTS)
         self.drivers = manager.AgentExtensionManager(
             self.driver_namespace,
             driver.ServiceDriver,

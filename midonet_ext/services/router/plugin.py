@@ -43,7 +43,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     honours_drains = True
 
     def __init__(self) -> None:
-        service_plugins.refuse_rivals(
+        service_plugins.refuse_duplicates(
             'midonet_router', type(self), l3.RouterPluginBase
         )
         super().__init__()

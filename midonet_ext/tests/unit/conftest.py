@@ -106,7 +106,9 @@ def midonet(origin):
 
 @pytest.fixture
 def endpoint(origin):
-    return http.Endpoint(f'{origin}/midonet-api', 'admin', PASSWORD, 'admin')
+    return http.RestEndpoint(
+        f'{origin}/midonet-api', 'admin', PASSWORD, 'admin'
+    )
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_one_plugin_may_be_named_twice(configure):
     path = 'midonet_ext.services.router.plugin.RouterPlugin'
     configure('midonet_router', '', path, 'midonet_port_forwarding', 'qos')
     assert (
-        service_plugins.refuse_rivals(
+        service_plugins.refuse_duplicates(
             'midonet_router', router.RouterPlugin, l3.RouterPluginBase
         )
         is None

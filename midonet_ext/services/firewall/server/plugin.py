@@ -74,7 +74,7 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
     __native_sorting_support = True
 
     def __init__(self) -> None:
-        service_plugins.refuse_rivals(
+        service_plugins.refuse_duplicates(
             'midonet_firewall', type(self), fwaas_api.Firewallv2PluginBase
         )
         # Past the stock constructor, which only looks for a service_provider.

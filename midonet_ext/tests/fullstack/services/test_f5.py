@@ -10,7 +10,7 @@ from midonet_ext.tests.balancers import POOLS
 
 def pools_on(cloud, name):
     layout = cloud.layout
-    endpoint = http.Endpoint(
+    endpoint = http.RestEndpoint(
         bigip.url(layout, name),
         'admin',
         layout.password,

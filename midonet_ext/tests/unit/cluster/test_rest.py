@@ -133,7 +133,7 @@ def test_certificates_are_checked(tmp_path, name, trusted, works):
     server.web.socket = context.wrap_socket(
         server.web.socket, server_side=True
     )
-    endpoint = http.Endpoint(
+    endpoint = http.RestEndpoint(
         f'https://127.0.0.1:{server.web.server_address[1]}/midonet-api',
         'admin',
         'secret',

@@ -20,7 +20,7 @@ class Rack:
     def endpoint(self, password=PASSWORD, ca='ca.pem'):
         url = f'https://127.0.0.1:{self.bigip.web.server_address[1]}'
         ca_file = ca and str(self._folder / ca)
-        return http.Endpoint(url, 'admin', password, ca_file=ca_file)
+        return http.RestEndpoint(url, 'admin', password, ca_file=ca_file)
 
     def connect(self, partition='ours', **login):
         device = f5_device.Device(self.endpoint(**login), partition)

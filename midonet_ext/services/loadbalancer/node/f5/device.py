@@ -20,7 +20,7 @@ LOG = logging.getLogger(__name__)
 
 
 class Device:
-    def __init__(self, endpoint: http.Endpoint, partition: str) -> None:
+    def __init__(self, endpoint: http.RestEndpoint, partition: str) -> None:
         self._api = client.BigIp(endpoint)
         self._partition = partition
         # An earlier run of the agent may have ended before it could save.

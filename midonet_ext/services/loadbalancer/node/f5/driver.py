@@ -23,7 +23,7 @@ _NAME_RULE = 'takes a letter, then up to 63 letters, digits and _ . -'
 
 
 class _Settings(NamedTuple):
-    endpoint: http.Endpoint
+    endpoint: http.RestEndpoint
     partition: str
     capacity: int
 
@@ -92,7 +92,7 @@ def _read_device(conf: cfg.ConfigOpts, group: str) -> _Settings:
     if not _NAME.fullmatch(partition) or partition.lower() == 'common':
         problem = f'it {_NAME_RULE}, and is not Common'
         raise sections.InvalidOption(group, 'partition', problem)
-    endpoint = http.Endpoint(
+    endpoint = http.RestEndpoint(
         options['url'].rstrip('/'),
         options['username'],
         options['password'],
