@@ -29,7 +29,7 @@ from midonet_ext.scheduler import placement
 
 LOG = logging.getLogger(__name__)
 
-Move = move_models.Move
+Move = move_models.MoveRecord
 
 ARRIVING: Final = 'ARRIVING'
 LEAVING: Final = 'LEAVING'

@@ -17,7 +17,7 @@ from neutron_lib.db import standard_attr
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
-from midonet_ext.scheduler import cordon
+from midonet_ext.scheduler import draining
 from midonet_ext.scheduler import placement
 
 Context = n_context.Context
@@ -114,7 +114,7 @@ class NeutronWorkload(Workload):
         obstacles: Mapping[str, Callable[[Agent], object]],
     ) -> str:
         """With no spare agent, one that has a copy already will do."""
-        drained = cordon.agent_ids(context)
+        drained = draining.agent_ids(context)
         agents = agent_obj.Agent.get_objects(
             context, agent_type=self.agent_type
         )

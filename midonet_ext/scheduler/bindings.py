@@ -15,7 +15,7 @@ from midonet_ext.scheduler import placement
 
 Agent = liveness.Agent
 Binding = scheduler_models.Binding
-Device = scheduler_models.Device
+Device = scheduler_models.ServiceDevice
 
 
 class Status(NamedTuple):

@@ -11,7 +11,7 @@ from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 
 Agent = liveness.Agent
-Device = scheduler_models.Device
+Device = scheduler_models.ServiceDevice
 
 _FIELDS = (
     'id',

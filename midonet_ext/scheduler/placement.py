@@ -10,12 +10,12 @@ from oslo_db import exception as db_exc
 import sqlalchemy as sa
 
 from midonet_ext.db.models import scheduler as scheduler_models
-from midonet_ext.scheduler import cordon
+from midonet_ext.scheduler import draining
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
 
 Agent = liveness.Agent
-Device = scheduler_models.Device
+Device = scheduler_models.ServiceDevice
 
 # Runners-up, in case others take the best device's last slot meanwhile.
 _SHORTLIST = 5
@@ -136,7 +136,7 @@ def _obstacles(request: Request) -> dict[str, sa.ColumnElement[bool]]:
     return {
         'dead': liveness.is_silent(),
         'disabled': ~Agent.admin_state_up,
-        'draining': cordon.covers(Agent.id),
+        'draining': draining.includes(Agent.id),
         'in another availability zone': (
             zone.not_in(request.zones) if request.zones else sa.false()
         ),

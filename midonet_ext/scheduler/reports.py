@@ -14,7 +14,7 @@ from midonet_ext.scheduler import liveness
 
 Agent = liveness.Agent
 Binding = scheduler_models.Binding
-Device = scheduler_models.Device
+Device = scheduler_models.ServiceDevice
 
 _RETIRED = {'retired': True, 'error': 'the agent no longer manages it'}
 

@@ -25,7 +25,7 @@ class Drain(model_base.BASEV2):
     max_parallel: orm.Mapped[int]
 
 
-class Move(model_base.BASEV2):
+class MoveRecord(model_base.BASEV2):
     """A resource on its way off an agent. It is written before each step."""
 
     __tablename__ = 'midonet_moves'

@@ -10,7 +10,7 @@ from midonet_ext.db.models import base
 _NAME = sa.String(64)
 
 
-class Device(model_base.BASEV2):
+class ServiceDevice(model_base.BASEV2):
     """A place where a service agent can run resources."""
 
     __tablename__ = 'midonet_service_devices'
@@ -39,7 +39,7 @@ class Device(model_base.BASEV2):
 
 
 def _device() -> sa.ForeignKey:
-    return sa.ForeignKey(Device.id, ondelete='SET NULL')
+    return sa.ForeignKey(ServiceDevice.id, ondelete='SET NULL')
 
 
 class Binding(model_base.BASEV2):

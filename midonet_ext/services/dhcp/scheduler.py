@@ -7,7 +7,7 @@ from neutron.scheduler import dhcp_agent_scheduler as stock
 from neutron_lib import constants
 
 from midonet_ext import exceptions
-from midonet_ext.scheduler import cordon
+from midonet_ext.scheduler import draining
 
 
 class _Filter(stock.DhcpFilter):
@@ -20,14 +20,16 @@ class _Filter(stock.DhcpFilter):
     ) -> None:
         # As it is when an admin names the agent.
         if force_scheduling:
-            for agent_id in cordon.agent_ids(context) & {a.id for a in agents}:
+            for agent_id in draining.agent_ids(context) & {
+                a.id for a in agents
+            }:
                 raise exceptions.AgentDraining(id=agent_id)
         super().bind(context, agents, network_id, force_scheduling)
 
     def _get_active_agents(
         self, plugin: Any, context: Any, az_hints: Any
     ) -> list[Any]:
-        drained = cordon.agent_ids(context)
+        drained = draining.agent_ids(context)
         agents = super()._get_active_agents(plugin, context, az_hints)
         return [agent for agent in agents if agent.id not in drained]
 
@@ -44,7 +46,7 @@ class DrainAware:
     ) -> Any:
         agent_type = constants.AGENT_TYPE_DHCP
         agent = plugin.get_enabled_agent_on_host(context, agent_type, host)
-        if agent and agent.id in cordon.agent_ids(context):
+        if agent and agent.id in draining.agent_ids(context):
             return False
         scheduler: Any = super()
         return scheduler.auto_schedule_networks(plugin, context, host)

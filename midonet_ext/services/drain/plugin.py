@@ -24,14 +24,14 @@ from midonet_ext.common import preload
 from midonet_ext.common import rpc
 from midonet_ext.db.models import moves as move_models
 from midonet_ext.moves import mover
-from midonet_ext.moves import service_workload
 from midonet_ext.moves import workload as workloads
 from midonet_ext.runtime import jobs
 from midonet_ext.runtime import worker
 from midonet_ext.scheduler import liveness
-from midonet_ext.scheduler import service
 from midonet_ext.services.dhcp import workload as networks
 from midonet_ext.services.drain import progress
+from midonet_ext.services.framework import service
+from midonet_ext.services.framework import workload as service_workload
 from midonet_ext.services.router import workload as routers
 
 Context = n_context.Context

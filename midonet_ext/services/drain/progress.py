@@ -15,7 +15,7 @@ from midonet_ext.moves import workload as workloads
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
 
-Move = move_models.Move
+Move = move_models.MoveRecord
 
 CAUSE = 'drain'
 

@@ -20,7 +20,7 @@ from midonet_ext.common import rpc
 from midonet_ext.common import text
 from midonet_ext.conf import service_plugins
 from midonet_ext.runtime import worker
-from midonet_ext.scheduler import cordon
+from midonet_ext.scheduler import draining
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming
 
@@ -59,7 +59,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
         ignore_admin_state: bool = False,
     ) -> list[Any]:
         needed = needs.of_router(context, sync_router['id'])
-        drained = cordon.agent_ids(context)
+        drained = draining.agent_ids(context)
         return [
             agent
             for agent in super().get_l3_agent_candidates(
@@ -72,7 +72,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
         self, context: Context, agent: Any, router: dict[str, Any]
     ) -> None:
         if agent.agent_type == constants.AGENT_TYPE_L3:
-            if agent.id in cordon.agent_ids(context):
+            if agent.id in draining.agent_ids(context):
                 raise exceptions.AgentDraining(id=agent.id)
             needed = needs.of_router(context, router['id'])
             if names := ', '.join(sorted(needs.lacking(agent, needed))):

@@ -12,7 +12,7 @@ from oslo_db import exception as db_exc
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
-from midonet_ext.scheduler import service
+from midonet_ext.services.framework import service
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import store
 

@@ -22,7 +22,7 @@ from midonet_ext._i18n import _
 from midonet_ext.common import service_protocol
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
-from midonet_ext.scheduler import service
+from midonet_ext.services.framework import service
 
 Agent, Binding, Device = bindings.Agent, bindings.Binding, bindings.Device
 

@@ -15,7 +15,7 @@ from sqlalchemy import orm
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.runtime import jobs
 from midonet_ext.scheduler import bindings
-from midonet_ext.scheduler import service
+from midonet_ext.services.framework import service
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import port_binding
 from midonet_ext.services.loadbalancer.server import ports

@@ -8,7 +8,7 @@ from neutron_lib.db import api as db_api
 
 from midonet_ext.moves import workload
 from midonet_ext.scheduler import bindings
-from midonet_ext.scheduler import service
+from midonet_ext.services.framework import service
 
 Context = workload.Context
 

@@ -12,7 +12,7 @@ from midonet_ext.db.models import moves as move_models
 Drain = move_models.Drain
 
 
-def covers(agent_id: Any) -> sa.ColumnElement[bool]:
+def includes(agent_id: Any) -> sa.ColumnElement[bool]:
     covered: sa.ColumnElement[bool] = agent_id.in_(sa.select(Drain.agent_id))
     return covered
 
