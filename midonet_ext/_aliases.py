@@ -18,12 +18,15 @@ _PREFIX = 'midonet_ext.'
 # Old paths, and what they stand for. A name after a colon is an attribute. An
 # old module's other names are looked up in the module that it stands for.
 ALIASES = {
-    'common.alarm': 'runtime.alarm',
-    'common.backoff': 'runtime.backoff',
+    'agent.hosting': 'agent.proxy',
+    'agent.hosting:HostedExtension': 'agent.proxy:ExtensionProxy',
+    'common.alarm': 'runtime.faults',
+    'common.alarm:Alarm': 'runtime.faults:FaultLog',
+    'common.backoff': 'runtime.timing',
     'common.events': 'runtime.notifications',
-    'common.repeating': 'runtime.repeating',
+    'common.repeating': 'runtime.loop',
     'common.runner': 'runtime.runner',
-    'common.schedule': 'runtime.schedule',
+    'common.schedule': 'runtime.timing',
     'db.lbaas_models': 'db.models.loadbalancer',
     'db.models:DataState': 'db.models.membership:DataState',
     'db.models:Departure': 'db.models.membership:Departure',

@@ -13,7 +13,7 @@ from neutron_lib import context as n_context
 from neutron_lib import rpc as n_rpc
 
 from midonet_ext.agent import extension
-from midonet_ext.agent import hosting
+from midonet_ext.agent import proxy as extension_proxy
 from midonet_ext.common import plugins
 
 # An agent's whole ``configurations`` must fit in 4,095 characters.
@@ -30,7 +30,7 @@ class AgentExtensionManager(plugins.StrictManager):
         self, namespace: str, base: type, names: Iterable[str], timeout: float
     ) -> None:
         super().__init__(namespace, names)
-        self.hosted = []
+        self.proxies = []
         self._handlers = collections.defaultdict(list)
         self._stopping = threading.Event()
         for entry in self:
@@ -39,20 +39,20 @@ class AgentExtensionManager(plugins.StrictManager):
                 raise plugins.CannotLoad(
                     f'{entry.name} is not a subclass of {base.__name__}'
                 )
-            hosted = hosting.HostedExtension(entry.name, plugin, timeout)
-            self.hosted.append(hosted)
+            proxy = extension_proxy.ExtensionProxy(entry.name, plugin, timeout)
+            self.proxies.append(proxy)
             for method, resource in extension.handlers(plugin).items():
                 resources.register_resource_class(resource)
-                self._handlers[resource.obj_name()].append((hosted, method))
+                self._handlers[resource.obj_name()].append((proxy, method))
 
     def initialize(
         self, connection: Any, driver_type: str, agent_api: Any
     ) -> None:
-        for hosted in self.hosted:
-            hosted.initialize(connection, driver_type, agent_api)
-            for task in extension.periodic_tasks(hosted.plugin).items():
+        for proxy in self.proxies:
+            proxy.initialize(connection, driver_type, agent_api)
+            for task in extension.periodic_tasks(proxy.plugin).items():
                 threading.Thread(
-                    target=self._repeat, args=(hosted, *task), daemon=True
+                    target=self._repeat, args=(proxy, *task), daemon=True
                 ).start()
         if self._handlers:
             self._subscribe()
@@ -63,8 +63,8 @@ class AgentExtensionManager(plugins.StrictManager):
             return
         self._stopping.set()
         threads = [
-            threading.Thread(target=hosted.stop, daemon=True)
-            for hosted in reversed(self.hosted)
+            threading.Thread(target=proxy.stop, daemon=True)
+            for proxy in reversed(self.proxies)
         ]
         for thread in threads:
             thread.start()
@@ -74,20 +74,20 @@ class AgentExtensionManager(plugins.StrictManager):
 
     def health(self) -> dict[str, dict[str, str | None]]:
         report = {}
-        for hosted in self.hosted:
-            state, error = hosted.runner.health()
+        for proxy in self.proxies:
+            state, error = proxy.runner.health()
             if error:
                 # JSON takes six characters for one that is not ASCII.
                 error = error.encode('ascii', 'replace').decode()
-                error = error[: _ROOM_FOR_ERRORS // len(self.hosted)]
-            report[hosted.name] = {'state': state, 'last_error': error}
+                error = error[: _ROOM_FOR_ERRORS // len(self.proxies)]
+            report[proxy.name] = {'state': state, 'last_error': error}
         return report
 
     def report(self) -> dict[str, Any]:
         """Return its share of the agent's ``configurations``."""
         return {
             'extension_health': self.health(),
-            'extension_counters': {h.name: h.counters() for h in self.hosted},
+            'extension_counters': {h.name: h.counters() for h in self.proxies},
         }
 
     def resource_versions(self) -> dict[str, str]:
@@ -117,14 +117,17 @@ class AgentExtensionManager(plugins.StrictManager):
         for resource in pushed:
             has_id = 'id' in resource.fields and resource.obj_attr_is_set('id')
             lane = f'{resource_type} {resource.id if has_id else ""}'.strip()
-            for hosted, method in self._handlers[resource_type]:
-                call = hosted.call(method, context, resource, event_type)
-                hosted.runner.submit(lane, call)
+            for proxy, method in self._handlers[resource_type]:
+                call = proxy.call(method, context, resource, event_type)
+                proxy.runner.submit(lane, call)
 
     def _repeat(
-        self, hosted: hosting.HostedExtension, method: str, interval: float
+        self,
+        proxy: extension_proxy.ExtensionProxy,
+        method: str,
+        interval: float,
     ) -> None:
         while not self._stopping.wait(interval):
             context = n_context.get_admin_context_without_session()
-            call = hosted.call(method, context, replaces={method}, attempts=1)
-            hosted.runner.run(f'periodic {method}', call)
+            call = proxy.call(method, context, replaces={method}, attempts=1)
+            proxy.runner.run(f'periodic {method}', call)

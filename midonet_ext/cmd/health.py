@@ -18,7 +18,7 @@ from midonet_ext.db.models import inventory as host_models
 from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
-from midonet_ext.runtime import passes
+from midonet_ext.runtime import job_status
 
 REACHABLE = 'reachable'
 
@@ -37,7 +37,7 @@ def check(
         tasks = journal.backlog(
             connection, journal.position(connection).cursor
         )
-        jobs = {f'{j.worker}/{j.name}': j for j in passes.read(connection)}
+        jobs = {f'{j.worker}/{j.name}': j for j in job_status.read(connection)}
     stopped_jobs = [name for name, job in jobs.items() if job.has_stopped]
     now = timeutils.utcnow()
     stale = not mirror.fresh_until or mirror.fresh_until < now
@@ -83,7 +83,7 @@ def check(
     }
 
 
-def describe_job(job: passes.JobState) -> dict[str, Any]:
+def describe_job(job: job_status.JobState) -> dict[str, Any]:
     return {
         'worker': job.worker,
         'name': job.name,

@@ -31,7 +31,7 @@ from midonet_ext.membership import audit
 from midonet_ext.membership import journal
 from midonet_ext.membership import queue
 from midonet_ext.membership import zone as default_zone
-from midonet_ext.runtime import passes
+from midonet_ext.runtime import job_status
 
 
 class Exit(enum.IntEnum):
@@ -126,9 +126,9 @@ def blocking_task(tools: Tools, args: Any) -> bool:
 def show_jobs(engine: sa.Engine, args: Any) -> bool:
     """Show when each job of each worker last finished a pass."""
     with engine.begin() as connection:
-        if args.forget and not passes.forget(connection, args.forget):
+        if args.forget and not job_status.forget(connection, args.forget):
             raise UsageError(f'no job belongs to a worker {args.forget!r}')
-        jobs = passes.read(connection)
+        jobs = job_status.read(connection)
     rows = [health.describe_job(job) for job in jobs]
     output.print_rows(rows, args.format, 'No worker has recorded a job.')
     if not jobs:

@@ -18,8 +18,8 @@ from midonet_ext.db.models import inventory as host_models
 from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import audit
 from midonet_ext.membership import journal
-from midonet_ext.runtime import alarm
-from midonet_ext.runtime import passes
+from midonet_ext.runtime import faults
+from midonet_ext.runtime import job_status
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness
 from midonet_ext.services.loadbalancer import kind
@@ -32,7 +32,7 @@ _PREFIX = 'midonet_'
 class Collector(registry.Collector):
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        self._outage = alarm.Alarm(
+        self._outage = faults.FaultLog(
             'Cannot read the database', 'Reading the database again'
         )
 
@@ -43,7 +43,7 @@ class Collector(registry.Collector):
                 sources = _mirror, _memberships, _jobs, _scheduler, _extensions
                 metrics = [m for source in sources for m in source(connection)]
         except db_engine.ERRORS as error:
-            self._outage.trip(db_engine.explain(error))
+            self._outage.report(db_engine.explain(error))
         else:
             self._outage.clear()
         what = 'Whether the database could be read.'
@@ -104,7 +104,7 @@ def _memberships(connection: sa.Connection) -> _Metrics:
 
 def _jobs(connection: sa.Connection) -> _Metrics:
     times, running = {}, {}
-    for job in passes.read(connection):
+    for job in job_status.read(connection):
         key, moment = (job.worker, job.name), job.last_pass_at
         times[key] = (
             moment.replace(tzinfo=datetime.UTC).timestamp() if moment else 0

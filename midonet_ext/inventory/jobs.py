@@ -21,7 +21,7 @@ def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
     interval = max(settings.poll_interval, 2 * settings.endpoint.timeout)
     polling = runtime_jobs.Job(
         _POLL,
-        lambda term: _poller(settings, term).step,
+        lambda job_context: _poller(settings, job_context).step,
         interval,
         reports_passes=True,
     )
@@ -32,21 +32,21 @@ def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
     return [polling, runtime_jobs.Job(_WATCH, watch, reports_passes=True)]
 
 
-def _mirror(term: runtime_jobs.Term) -> host_mirror.HostMirror:
-    return term.share(
-        host_mirror.HostMirror(term.lease, notifications.Emitter())
+def _mirror(job_context: runtime_jobs.JobContext) -> host_mirror.HostMirror:
+    return job_context.share(
+        host_mirror.HostMirror(job_context.lease, notifications.Emitter())
     )
 
 
 def _poller(
-    settings: conf_settings.Settings, term: runtime_jobs.Term
+    settings: conf_settings.Settings, job_context: runtime_jobs.JobContext
 ) -> poller.HostPoller:
-    return term.share(
+    return job_context.share(
         poller.HostPoller(
             rest.RestClient(settings.endpoint),
-            _mirror(term),
+            _mirror(job_context),
             settings.poll_interval,
-            term.progress[_POLL],
+            job_context.progress[_POLL],
         )
     )
 
@@ -54,14 +54,14 @@ def _poller(
 def _watch(
     settings: conf_settings.Settings,
     address: tuple[str, int],
-    term: runtime_jobs.Term,
+    job_context: runtime_jobs.JobContext,
 ) -> runtime_jobs.Step:
     hasty = dataclasses.replace(settings.endpoint, timeout=watcher.READ_BUDGET)
     return watcher.HostWatcher(
         address,
         rest.RestClient(hasty),
-        _mirror(term),
-        _poller(settings, term).hurry,
-        term.ended,
-        term.progress[_WATCH],
+        _mirror(job_context),
+        _poller(settings, job_context).hurry,
+        job_context.lease_ended,
+        job_context.progress[_WATCH],
     ).step

@@ -7,9 +7,9 @@ from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import http_errors
 from midonet_ext.inventory import mirror as host_mirror
-from midonet_ext.runtime import alarm
-from midonet_ext.runtime import progress as job_progress
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import faults
+from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import timing
 
 _TICK = 0.05
 # For a busy server, and for timestamps that are stored in whole seconds.
@@ -24,23 +24,23 @@ class HostPoller:
         cluster: rest.RestClient,
         mirror: host_mirror.HostMirror,
         interval: float,
-        progress: job_progress.Progress | None = None,
+        progress: runtime_jobs.Progress | None = None,
     ) -> None:
         self._cluster = cluster
         self._mirror = mirror
-        self._progress = progress or job_progress.Progress()
-        self._schedule = schedule.Schedule(interval)
-        self._outage = alarm.Alarm(
+        self._progress = progress or runtime_jobs.Progress()
+        self._schedule = timing.Schedule(interval)
+        self._outage = faults.FaultLog(
             'Cannot list the MidoNet hosts; showing them as last seen',
             'Listing the MidoNet hosts works again',
         )
-        self._malformed = alarm.Alarm(
+        self._malformed = faults.FaultLog(
             'The MidoNet cluster lists malformed hosts',
             'The MidoNet cluster no longer lists malformed hosts',
         )
 
     def hurry(self) -> None:
-        self._schedule.hurry()
+        self._schedule.request_run()
 
     def step(self) -> float:
         if self._schedule.due:
@@ -53,7 +53,7 @@ class HostPoller:
         try:
             listing = self._cluster.hosts()
         except http_errors.RemoteError as error:
-            self._outage.trip(error)
+            self._outage.report(error)
             self._schedule.fail()
             self._progress.fail_pass(error)
             self._mirror.mark_stale(str(error))

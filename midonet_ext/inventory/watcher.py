@@ -10,9 +10,9 @@ from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
 from midonet_ext.common import http_errors
 from midonet_ext.inventory import mirror as host_mirror
-from midonet_ext.runtime import alarm
-from midonet_ext.runtime import backoff
-from midonet_ext.runtime import progress as job_progress
+from midonet_ext.runtime import faults
+from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import timing
 
 # Seconds for reading the new hosts. The rest show at first by name alone.
 READ_BUDGET = 0.5
@@ -33,17 +33,17 @@ class HostWatcher:
         mirror: host_mirror.HostMirror,
         request_poll: Callable[[], None],
         ended: threading.Event,
-        progress: job_progress.Progress | None = None,
+        progress: runtime_jobs.Progress | None = None,
     ) -> None:
         self._address = address
         self._cluster = cluster
         self._mirror = mirror
         self._request_poll = request_poll
         self._ended = ended
-        self._progress = progress or job_progress.Progress()
-        self._backoff = backoff.Backoff(first=0.25, ceiling=4)
+        self._progress = progress or runtime_jobs.Progress()
+        self._backoff = timing.Backoff(first=0.25, ceiling=4)
         self._look_again_at: float | None = None
-        self._outage = alarm.Alarm(
+        self._outage = faults.FaultLog(
             'Cannot follow the MidoNet topology RPC; relying on polls',
             'Following the MidoNet topology RPC again',
         )
@@ -54,7 +54,7 @@ class HostWatcher:
             with topology.connect(*self._address) as client:
                 self._follow(client)
         except http_errors.RemoteError as error:
-            self._outage.trip(error)
+            self._outage.report(error)
             self._progress.fail_pass(error)
         return self._backoff.postpone()
 

@@ -16,8 +16,8 @@ from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import inventory as host_models
 from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import audit
-from midonet_ext.runtime import progress as job_progress
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import timing
 
 Finding = membership_models.Finding
 
@@ -48,13 +48,13 @@ class Auditor:
         self,
         lease: db_lease.Lease,
         settings: conf_settings.Settings,
-        progress: job_progress.Progress | None = None,
+        progress: runtime_jobs.Progress | None = None,
     ) -> None:
-        self._progress = progress or job_progress.Progress()
+        self._progress = progress or runtime_jobs.Progress()
         self._lease = lease
         self._cluster = rest.RestClient(settings.endpoint)
         self._protocol = settings.tunnel_protocol
-        self._audits = schedule.Schedule(interval(settings))
+        self._audits = timing.Schedule(interval(settings))
 
     def step(self) -> float:
         if not self._audits.due:

@@ -11,7 +11,7 @@ from midonet_ext.common import text
 from midonet_ext.db import lease as db_lease
 from midonet_ext.membership import blockage
 from midonet_ext.membership import journal
-from midonet_ext.runtime import alarm
+from midonet_ext.runtime import faults
 
 LOG = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class ImporterChannel:
         self._bypassed: set[str] = set()
         self._progress: object = None
         self._progressed_at = 0.0
-        self._stuck = alarm.Alarm(
+        self._stuck = faults.FaultLog(
             'MidoNet memberships are not being delivered',
             "The MidoNet importer's queue moves again",
         )

@@ -22,11 +22,10 @@ from midonet_ext.membership import journal
 from midonet_ext.membership import plan as zone_plan
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
-from midonet_ext.runtime import alarm
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import faults
+from midonet_ext.runtime import jobs as runtime_jobs
 from midonet_ext.runtime import notifications
-from midonet_ext.runtime import progress as job_progress
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
@@ -51,8 +50,8 @@ _HOST_MISSING = store.Status(constants.ERROR, 'MidoNet has no such host.')
 class _Attempts:
     """The tries of one change that the zone does not show yet."""
 
-    pause: backoff.Backoff = dataclasses.field(
-        default_factory=lambda: backoff.Backoff(0.5, _LONGEST_WAIT)
+    pause: timing.Backoff = dataclasses.field(
+        default_factory=lambda: timing.Backoff(0.5, _LONGEST_WAIT)
     )
     outcome: store.Status | None = None
 
@@ -74,9 +73,9 @@ class ZoneConverger:
         lease: db_lease.Lease,
         settings: conf_settings.Settings,
         emit: notifications.Emit = notifications.discard,
-        progress: job_progress.Progress | None = None,
+        progress: runtime_jobs.Progress | None = None,
     ) -> None:
-        self._progress = progress or job_progress.Progress()
+        self._progress = progress or runtime_jobs.Progress()
         self._emit = emit
         self._cluster = cluster
         self._lease = lease
@@ -86,25 +85,25 @@ class ZoneConverger:
             if settings.uses_importer
             else channels.RestChannel(lease)
         )
-        self._passes = schedule.Schedule(
-            min(2 * settings.poll_interval, _LONGEST_WAIT), longest_rest=1
+        self._passes = timing.Schedule(
+            min(2 * settings.poll_interval, _LONGEST_WAIT), max_cooldown=1
         )
-        self._pruning = schedule.Schedule(
+        self._pruning = timing.Schedule(
             min(max(settings.task_retention, 1), _PRUNE_INTERVAL)
         )
-        self._retry = backoff.Backoff(0.5, _LONGEST_WAIT)
+        self._retry = timing.Backoff(0.5, _LONGEST_WAIT)
         self._position: journal.Position | None = None
         self._attempts: dict[zone_plan.Change, _Attempts] = {}
-        self._outage = alarm.Alarm(
+        self._outage = faults.FaultLog(
             'Cannot deliver memberships to the MidoNet cluster',
             'Delivering memberships to the MidoNet cluster again',
         )
-        self._strangers = alarm.Alarm(
+        self._strangers = faults.FaultLog(
             'The MidoNet zone has members that Neutron does not know; see '
             '"midonet-ext-manage audit"',
             'Neutron knows every member of the MidoNet zone',
         )
-        self._mismatch = alarm.Alarm(
+        self._mismatch = faults.FaultLog(
             'The MidoNet zone does not use tunnel_protocol; see '
             '"midonet-ext-manage apply-tunnel-protocol"',
             'The MidoNet zone uses tunnel_protocol',
@@ -115,7 +114,7 @@ class ZoneConverger:
             position = journal.position(connection)
         if position != self._position:
             self._position = position
-            self._passes.hurry()
+            self._passes.request_run()
         if self._passes.due and self._retry.due:
             with self._passes.run():
                 self._try_pass(position)
@@ -128,12 +127,12 @@ class ZoneConverger:
     def _try_pass(self, position: journal.Position) -> None:
         try:
             if self._run_pass(position):
-                self._passes.hurry()
+                self._passes.request_run()
         except http_errors.RemoteError as error:
-            self._outage.trip(error)
+            self._outage.report(error)
             self._progress.fail_pass(error)
             self._retry.postpone()
-            self._passes.hurry()
+            self._passes.request_run()
             with self._lease.write() as connection:
                 store.explain(connection, _waiting(error))
         else:

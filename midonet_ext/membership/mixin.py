@@ -31,18 +31,18 @@ _AUDIT = 'audit the cluster'
 
 
 def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
-    def deliver(term: runtime_jobs.Term) -> runtime_jobs.Step:
+    def deliver(job_context: runtime_jobs.JobContext) -> runtime_jobs.Step:
         return converger.ZoneConverger(
             rest.RestClient(settings.endpoint),
-            term.lease,
+            job_context.lease,
             settings,
             notifications.Emitter(),
-            term.progress[_DELIVER],
+            job_context.progress[_DELIVER],
         ).step
 
-    def audit(term: runtime_jobs.Term) -> runtime_jobs.Step:
+    def audit(job_context: runtime_jobs.JobContext) -> runtime_jobs.Step:
         return auditor.Auditor(
-            term.lease, settings, term.progress[_AUDIT]
+            job_context.lease, settings, job_context.progress[_AUDIT]
         ).step
 
     between_audits = auditor.interval(settings)

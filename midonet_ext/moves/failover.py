@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.db import lease as db_lease
-from midonet_ext.runtime import alarm
+from midonet_ext.runtime import faults
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness
@@ -46,11 +46,11 @@ class Failover:
         # Heartbeats cannot be trusted across a gap in our own watch, such as
         # a restart of the server or of the database.
         self._calm_since = self._watched_at = clock()
-        self._pause = alarm.Alarm(
+        self._pause = faults.FaultLog(
             f'Failover of {kind.resource}s is paused',
             f'Failover of {kind.resource}s resumes',
         )
-        self._stranded = alarm.Alarm(
+        self._stranded = faults.FaultLog(
             f'No agent can take over a {kind.resource}',
             f'No {kind.resource} is left on a dead agent',
         )

@@ -23,8 +23,8 @@ from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import moves as move_models
 from midonet_ext.moves import workload as workloads
-from midonet_ext.runtime import backoff
 from midonet_ext.runtime import runner
+from midonet_ext.runtime import timing
 from midonet_ext.scheduler import placement
 
 LOG = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class Mover:
         self._started_at = timeutils.utcnow()
         self._looked_at = time.monotonic()
         # When to repeat the present step of each move.
-        self._repeats: dict[tuple[str, str], backoff.Backoff] = {}
+        self._repeats: dict[tuple[str, str], timing.Backoff] = {}
 
     def step(self) -> float:
         context = n_context.get_admin_context()
@@ -214,7 +214,7 @@ class Mover:
             self._started_at = timeutils.utcnow()
             # The first repeat may reach the broker before the agent does.
             self._repeats = {
-                key: backoff.Backoff(backoff.LONGEST_PAUSE, _SLOWEST_REPEAT)
+                key: timing.Backoff(timing.MAX_RETRY_DELAY, _SLOWEST_REPEAT)
                 for key in self._repeats
             }
 
@@ -226,7 +226,7 @@ class Mover:
     def _is_time_to_act(self, step: _Step) -> bool:
         self._notice_outage()
         repeat = self._repeats.setdefault(
-            step[:2], backoff.Backoff(_REPEAT, _SLOWEST_REPEAT)
+            step[:2], timing.Backoff(_REPEAT, _SLOWEST_REPEAT)
         )
         if not repeat.due:
             return False

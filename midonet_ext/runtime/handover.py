@@ -8,7 +8,7 @@ once it has reached the backend itself, so nothing moves when none can.
 from collections.abc import Callable
 import time
 
-from midonet_ext.runtime import alarm
+from midonet_ext.runtime import faults
 from midonet_ext.runtime import jobs
 
 # The most seconds that a probe may take.
@@ -25,23 +25,27 @@ Probe = Callable[[], str | None]
 class Offer:
     """The holder's part. It probes only while one of its jobs is failing."""
 
-    def __init__(self, who: str, probe: Probe, term: jobs.Term) -> None:
+    def __init__(
+        self, who: str, probe: Probe, job_context: jobs.JobContext
+    ) -> None:
         self._probe = probe
-        self._term = term
+        self._job_context = job_context
         self._is_open = False
-        self._log = alarm.Alarm(
+        self._log = faults.FaultLog(
             f'{who} offers its lease to the other servers',
             f'{who} withdraws the offer of its lease',
         )
 
     def step(self) -> float:
-        is_failing = any(each.error for each in self._term.progress.values())
+        is_failing = any(
+            each.error for each in self._job_context.progress.values()
+        )
         obstacle = self._probe() if is_failing else None
         # An open offer is written each time, as a commit that raised may
         # still have happened.
         if obstacle or self._is_open:
             self._is_open = True
-            self._term.lease.offer(bool(obstacle))
+            self._job_context.lease.offer(bool(obstacle))
             self._is_open = bool(obstacle)
         self._log.update(obstacle)
         return _REVIEW_INTERVAL

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """Emit oslo notifications, in the background: a dead broker delays nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 import functools
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from neutron_lib import context as n_context
 from neutron_lib import rpc as n_rpc
@@ -17,7 +17,7 @@ MEMBERSHIP_STATUS: Final = 'agent_membership.status'
 
 class Event(NamedTuple):
     type: str
-    payload: dict[str, Any]
+    payload: Mapping[str, object]
 
 
 Emit = Callable[[Sequence[Event]], None]

@@ -12,7 +12,7 @@ from oslo_log import log as logging
 
 from midonet_ext.common import errors
 from midonet_ext.common import text
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
@@ -142,7 +142,7 @@ class Runner:
         return lane.running is not None and took >= self._deadline
 
     def _drain(self, key: Hashable, lane: _Lane) -> None:
-        pause = backoff.Backoff(self._first_pause)
+        pause = timing.Backoff(self._first_pause)
         while call := self._next(key, lane, pause):
             failure = None
             try:
@@ -162,7 +162,7 @@ class Runner:
                 lane.changed.notify_all()
 
     def _next(
-        self, key: Hashable, lane: _Lane, pause: backoff.Backoff
+        self, key: Hashable, lane: _Lane, pause: timing.Backoff
     ) -> Call | None:
         with self._lock:
             if lane.calls and (head := lane.calls[0]).failures:

@@ -15,9 +15,9 @@ from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.runtime import handover
+from midonet_ext.runtime import job_status
 from midonet_ext.runtime import jobs as runtime_jobs
-from midonet_ext.runtime import passes
-from midonet_ext.runtime import repeating
+from midonet_ext.runtime import loop
 from midonet_ext.runtime import runner
 
 LOG = logging.getLogger(__name__)
@@ -54,9 +54,9 @@ class LeasedWorker(worker.NeutronBaseWorker):
         self._probe = probe
         self._candidacy = handover.Candidacy(probe) if probe else None
         self._engine: sa.Engine | None = None
-        self._term: runtime_jobs.Term | None = None
+        self._job_context: runtime_jobs.JobContext | None = None
         # The steps of this term that have no thread yet, by name.
-        self._unstarted: dict[str, repeating.Step] = {}
+        self._unstarted: dict[str, loop.Step] = {}
         self._stopping = threading.Event()
         self._stopped = threading.Event()
 
@@ -77,36 +77,39 @@ class LeasedWorker(worker.NeutronBaseWorker):
 
     def _run(self) -> None:
         step = functools.partial(_explain_errors, self._keep_lease)
-        repeating.run(self._title, 'keep its lease', step, self._stopping)
+        loop.run(self._title, 'keep its lease', step, self._stopping)
         try:
-            if self._term:
-                self._term.ended.set()
-                self._term.lease.release()
+            if self._job_context:
+                self._job_context.lease_ended.set()
+                self._job_context.lease.release()
         except db_engine.ERRORS as error:
             LOG.info('Leaving the lease to expire: %s', error)
         finally:
             self._stopped.set()
 
     def _keep_lease(self) -> float:
-        if self._term:
-            self._renew(self._term)
+        if self._job_context:
+            self._renew(self._job_context)
         elif lease := self._stand_for_election():
             LOG.info(
                 'This MidoNet %s worker is now the active one', self._name
             )
-            term = runtime_jobs.Term(lease, self.jobs)
-            self._term, self._unstarted = term, self._steps(term)
-        if self._term:
-            self._start_threads(self._term)
+            job_context = runtime_jobs.JobContext(lease, self.jobs)
+            self._job_context, self._unstarted = (
+                job_context,
+                self._steps(job_context),
+            )
+        if self._job_context:
+            self._start_threads(self._job_context)
         return _LEASE_CHECK_INTERVAL
 
-    def _renew(self, term: runtime_jobs.Term) -> None:
+    def _renew(self, job_context: runtime_jobs.JobContext) -> None:
         try:
-            term.lease.renew()
+            job_context.lease.renew()
         except db_lease.LeaseLost:
             LOG.warning('Another MidoNet %s worker has taken over', self._name)
-            term.ended.set()
-            self._term = None
+            job_context.lease_ended.set()
+            self._job_context = None
 
     def _stand_for_election(self) -> db_lease.Lease | None:
         self._engine = self._engine or db_engine.create(_DATABASE_TIMEOUT)
@@ -120,33 +123,41 @@ class LeasedWorker(worker.NeutronBaseWorker):
             self._engine, self._name, holder, accept_offer
         )
 
-    def _steps(self, term: runtime_jobs.Term) -> dict[str, repeating.Step]:
-        steps = {job.name: _RunningJob(job, term).step for job in self.jobs}
-        recorder = passes.Recorder(self._name, self.jobs, term, _configured)
+    def _steps(
+        self, job_context: runtime_jobs.JobContext
+    ) -> dict[str, loop.Step]:
+        steps = {
+            job.name: _RunningJob(job, job_context).step for job in self.jobs
+        }
+        recorder = job_status.Recorder(
+            self._name, self.jobs, job_context, _configured
+        )
         own = {'record its passes': recorder.step}
         if self._probe:
-            offer = handover.Offer(self._title, self._probe, term)
+            offer = handover.Offer(self._title, self._probe, job_context)
             own['offer its lease'] = offer.step
         return steps | {
             name: functools.partial(_explain_errors, step)
             for name, step in own.items()
         }
 
-    def _start_threads(self, term: runtime_jobs.Term) -> None:
+    def _start_threads(self, job_context: runtime_jobs.JobContext) -> None:
         """If a thread cannot be started, the next check tries again."""
         for name, step in list(self._unstarted.items()):
-            repeating.start(self._title, name, step, term.ended)
+            loop.start(self._title, name, step, job_context.lease_ended)
             del self._unstarted[name]
 
 
 class _RunningJob:
     """Creates a job for one term, takes its steps, and notes how they go."""
 
-    def __init__(self, job: runtime_jobs.Job, term: runtime_jobs.Term) -> None:
+    def __init__(
+        self, job: runtime_jobs.Job, job_context: runtime_jobs.JobContext
+    ) -> None:
         self._job = job
-        self._term = term
-        self._progress = term.progress[job.name]
-        self._step: repeating.Step | None = None
+        self._job_context = job_context
+        self._progress = job_context.progress[job.name]
+        self._step: loop.Step | None = None
 
     def step(self) -> float:
         try:
@@ -159,11 +170,11 @@ class _RunningJob:
         return delay
 
     def _create_and_step(self) -> float:
-        self._step = self._step or self._job.create(self._term)
+        self._step = self._step or self._job.create(self._job_context)
         return self._step()
 
 
-def _explain_errors(step: repeating.Step) -> float:
+def _explain_errors(step: loop.Step) -> float:
     """Take a step. A failure of the database needs no traceback."""
     try:
         return step()

@@ -16,7 +16,7 @@ import time
 import psutil
 import requests
 
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 from midonet_ext.sandbox import errors
 
 _START_TIMEOUT = 180
@@ -51,7 +51,7 @@ def wait_until(
     condition: Callable[[], object], what: str, timeout: float = _START_TIMEOUT
 ) -> None:
     deadline = time.monotonic() + timeout
-    pause = backoff.Backoff(0.02, 0.25)
+    pause = timing.Backoff(0.02, 0.25)
     while not condition():
         if time.monotonic() > deadline:
             raise errors.SandboxError(f'gave up waiting for {what}')

@@ -88,7 +88,7 @@ def _checksum(data):
 
 
 def port(ingress=(), egress=()):
-    return compiler.Port(
+    return compiler.PortPolicies(
         tuple(map(rules.parse, ingress)), tuple(map(rules.parse, egress))
     )
 

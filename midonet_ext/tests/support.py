@@ -13,7 +13,7 @@ from oslo_utils import timeutils
 import pytest
 import sqlalchemy as sa
 
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 from midonet_ext.sandbox import processes
 
 
@@ -38,7 +38,7 @@ def eventually(probe, timeout=60):
     """Return the probe's first true result. Its assertions may fail first."""
     deadline = time.monotonic() + timeout
     # Eager probing would take the processors from what it waits for.
-    pause = backoff.Backoff(0.02, 0.3)
+    pause = timing.Backoff(0.02, 0.3)
     while True:
         try:
             if result := probe():

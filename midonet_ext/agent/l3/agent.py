@@ -19,13 +19,13 @@ from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
 _RETRY_DELAY = 3
 # For a retry that never got as far as the extensions.
-_LOST_RETRY_DELAY = backoff.LONGEST_PAUSE
+_LOST_RETRY_DELAY = timing.MAX_RETRY_DELAY
 
 
 class RouterNotPrepared(Exception):

@@ -49,9 +49,9 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
             conf.extension_timeout,
         )
         self._ours = [
-            hosted
-            for hosted in self.hosted
-            if issubclass(hosted.plugin, extension.L3AgentExtension)
+            proxy
+            for proxy in self.proxies
+            if issubclass(proxy.plugin, extension.L3AgentExtension)
         ]
 
     def prepare_router(
@@ -59,11 +59,11 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
     ) -> list[str]:
         """Return the extensions that the router must still wait for."""
         unready = []
-        for hosted in self._ours:
-            call = hosted.call(_PREPARE, context, router, replaces={_PREPARE})
-            succeeded = hosted.runner.run(_lane(router.router_id), call)
-            if hosted.plugin.fails_closed and not succeeded:
-                unready.append(hosted.name)
+        for proxy in self._ours:
+            call = proxy.call(_PREPARE, context, router, replaces={_PREPARE})
+            succeeded = proxy.runner.run(_lane(router.router_id), call)
+            if proxy.plugin.fails_closed and not succeeded:
+                unready.append(proxy.name)
         return unready
 
     def add_router(
@@ -86,9 +86,9 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
     ) -> None:
         """A router that was prepared, but never wired, has gone."""
         data = {'id': router_id}
-        for hosted in self._ours:
-            call = hosted.call(_DELETE, context, data, replaces=_BEFORE_DELETE)
-            hosted.runner.run(_lane(router_id), call)
+        for proxy in self._ours:
+            call = proxy.call(_DELETE, context, data, replaces=_BEFORE_DELETE)
+            proxy.runner.run(_lane(router_id), call)
 
     def ha_state_change(
         self, context: n_context.Context, data: dict[str, Any]
@@ -103,15 +103,15 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
         data: dict[str, Any],
         replaces: set[str],
     ) -> None:
-        for hosted in self.hosted:
-            call = hosted.call(
+        for proxy in self.proxies:
+            call = proxy.call(
                 method,
                 context,
                 data,
                 replaces=replaces,
                 persistent=method != _DELETE,
             )
-            hosted.runner.run(_lane(router_id), call)
+            proxy.runner.run(_lane(router_id), call)
 
 
 def _refuse_two_firewalls(options: Mapping[str, Collection[str]]) -> None:

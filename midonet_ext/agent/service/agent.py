@@ -26,9 +26,8 @@ from midonet_ext.common import rpc
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.conf import agent as agent_conf
 from midonet_ext.conf import sections
-from midonet_ext.runtime import backoff
-from midonet_ext.runtime import repeating
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import loop
+from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
@@ -59,7 +58,7 @@ class ServiceAgent(n_rpc.Service):
         self._news = threading.Event()
         self._stopping = threading.Event()
         self._is_new = True
-        self._syncs = schedule.Schedule(_SYNC_INTERVAL)
+        self._syncs = timing.Schedule(_SYNC_INTERVAL)
         rpc.reconnect_promptly()
         super().__init__(
             conf.host, self.kind.agent_topic, _Endpoint(self._news)
@@ -72,14 +71,14 @@ class ServiceAgent(n_rpc.Service):
             conf.extension_timeout,
         )
         self._devices: dict[str, converger.DeviceConverger] = {}
-        for hosted in self.drivers.hosted:
-            for device in hosted.plugin.devices(conf):
+        for proxy in self.drivers.proxies:
+            for device in proxy.plugin.devices(conf):
                 if device.name in self._devices:
                     raise plugins.CannotLoad(
                         f'two devices are called {device.name}'
                     )
                 self._devices[device.name] = converger.DeviceConverger(
-                    hosted, device, conf.survey_interval, self._news.set
+                    proxy, device, conf.survey_interval, self._news.set
                 )
 
     @classmethod
@@ -109,7 +108,7 @@ class ServiceAgent(n_rpc.Service):
     def configurations(self) -> dict[str, Any]:
         reports = [device.report() for device in self._devices.values()]
         return {
-            'device_drivers': [hosted.name for hosted in self.drivers.hosted],
+            'device_drivers': [proxy.name for proxy in self.drivers.proxies],
             'capacity': sum(report['capacity'] for report in reports),
             'load': sum(report['load'] for report in reports),
             'instances': sum(len(report['resources']) for report in reports),
@@ -126,7 +125,7 @@ class ServiceAgent(n_rpc.Service):
         self._heartbeats = agent_rpc.PluginReportStateAPI(topics.REPORTS)
         # Its own is report_interval, for which a lost report would leave the
         # agent shown as dead after an outage.
-        self._heartbeats.timeout = backoff.LONGEST_PAUSE
+        self._heartbeats.timeout = timing.MAX_RETRY_DELAY
         self._repeat('report its state', self._beat)
         self.drivers.initialize(self.conn, self.kind.resource, self._server)
         self._repeat('sync with the server', self._sync)
@@ -139,8 +138,8 @@ class ServiceAgent(n_rpc.Service):
         self.drivers.stop()
         super().stop()
 
-    def _repeat(self, job: str, step: repeating.Step) -> None:
-        repeating.start('The agent', job, step, self._stopping)
+    def _repeat(self, job: str, step: loop.Step) -> None:
+        loop.start('The agent', job, step, self._stopping)
 
     def _beat(self) -> float:
         state = {
@@ -166,7 +165,7 @@ class ServiceAgent(n_rpc.Service):
         with self._syncs.run():
             self._exchange_reports()
         # With a rest, a burst of news makes few calls.
-        return self._syncs.rest_left
+        return self._syncs.cooldown_left
 
     def _exchange_reports(self) -> None:
         report = {name: d.report() for name, d in self._devices.items()}

@@ -10,12 +10,11 @@ import threading
 import time
 from typing import Any
 
-from midonet_ext.agent import hosting
+from midonet_ext.agent import proxy as extension_proxy
 from midonet_ext.agent.service import driver
 from midonet_ext.common import service_protocol as protocol
-from midonet_ext.runtime import backoff
 from midonet_ext.runtime import runner
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import timing
 
 # What a survey cannot see is repaired this often.
 _RECHECK_INTERVAL = 300
@@ -37,8 +36,8 @@ class _Slot:
     busy: bool = False
     finished_at: float = -math.inf
     due_at: float = 0.0
-    retry: backoff.Backoff = dataclasses.field(
-        default_factory=lambda: backoff.Backoff(1)
+    retry: timing.Backoff = dataclasses.field(
+        default_factory=lambda: timing.Backoff(1)
     )
 
     @property
@@ -58,14 +57,14 @@ class DeviceConverger:
 
     def __init__(
         self,
-        hosted: hosting.HostedExtension,
+        proxy: extension_proxy.ExtensionProxy,
         device: driver.Device,
         survey_interval: float,
         on_news: Callable[[], None],
     ) -> None:
-        self._hosted = hosted
+        self._proxy = proxy
         self._device = device
-        self._surveys = schedule.Schedule(survey_interval)
+        self._surveys = timing.Schedule(survey_interval)
         self._on_news = on_news
         self._lock = threading.RLock()
         self._slots: dict[str, _Slot] = collections.defaultdict(_Slot)
@@ -80,7 +79,7 @@ class DeviceConverger:
             with self._surveys.run():
                 call = runner.Call('survey', self._survey, attempts=1)
                 call.replaces = {call.name}
-                self._hosted.runner.run(f'device {self._device.name}', call)
+                self._proxy.runner.run(f'device {self._device.name}', call)
         self._pump()
         return _TICK
 
@@ -88,7 +87,7 @@ class DeviceConverger:
         with self._lock:
             slots = self._slots
             return protocol.DeviceReport(
-                driver=self._hosted.name,
+                driver=self._proxy.name,
                 capacity=self._device.capacity,
                 load=sum(s.seen.load for s in slots.values() if s.seen),
                 error=self._error,
@@ -140,7 +139,7 @@ class DeviceConverger:
     def _survey(self) -> None:
         started_at = time.monotonic()
         try:
-            found = self._hosted.invoke('survey', self._device.name)
+            found = self._proxy.invoke('survey', self._device.name)
         except driver.DeviceDegraded as error:
             self._record_survey(error.found, started_at, str(error))
             raise
@@ -193,7 +192,7 @@ class DeviceConverger:
             run = functools.partial(self._work, resource_id, resource)
             name = 'ensure' if resource else 'remove'
             call = runner.Call(name, run, attempts=1)
-            self._hosted.runner.submit(resource_id, call)
+            self._proxy.runner.submit(resource_id, call)
 
     def _work(
         self, resource_id: str, resource: protocol.Resource | None
@@ -202,9 +201,9 @@ class DeviceConverger:
         failure = None
         try:
             if resource:
-                self._hosted.invoke('ensure', self._device.name, resource)
+                self._proxy.invoke('ensure', self._device.name, resource)
             else:
-                self._hosted.invoke('remove', self._device.name, resource_id)
+                self._proxy.invoke('remove', self._device.name, resource_id)
         except BaseException as error:
             failure = runner.explain(error)
             raise

@@ -152,9 +152,9 @@ class DrainPlugin(base.ServicePluginBase):
             % agent['agent_type']
         )
 
-    def _create_mover(self, term: jobs.Term) -> jobs.Step:
+    def _create_mover(self, job_context: jobs.JobContext) -> jobs.Step:
         return mover.Mover(
-            progress.CAUSE, term.lease, self._workloads, self._orders
+            progress.CAUSE, job_context.lease, self._workloads, self._orders
         ).step
 
     def _orders(self, context: Context) -> dict[str, mover.Order]:

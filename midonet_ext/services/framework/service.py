@@ -146,10 +146,10 @@ class Service(abc.ABC):
         with rpc.asking('the message bus'):
             n_rpc.get_client(target).cast(context, 'wake')
 
-    def _create_failover(self, term: jobs.Term) -> jobs.Step:
+    def _create_failover(self, job_context: jobs.JobContext) -> jobs.Step:
         rate = self._options['failovers_per_minute']
         return failover.Failover(
-            self.kind, self.placer, term.lease, self.wake, rate
+            self.kind, self.placer, job_context.lease, self.wake, rate
         ).step
 
 

@@ -31,9 +31,10 @@ class _Misplaced(routers.Routers):
 
 
 def job(l3_plugin: Any) -> jobs.Job:
-    def create(term: jobs.Term) -> jobs.Step:
+    def create(job_context: jobs.JobContext) -> jobs.Step:
         workloads = {constants.AGENT_TYPE_L3: _Misplaced(l3_plugin)}
-        return mover.Mover('extension', term.lease, workloads, _orders).step
+        lease = job_context.lease
+        return mover.Mover('extension', lease, workloads, _orders).step
 
     return jobs.Job('move routers to their extensions', create)
 

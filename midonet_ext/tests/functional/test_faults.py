@@ -18,7 +18,7 @@ import requests
 
 from midonet_ext.membership import journal
 from midonet_ext.membership import store
-from midonet_ext.runtime import passes
+from midonet_ext.runtime import job_status
 from midonet_ext.sandbox import deployment
 from midonet_ext.tests import clouds
 from midonet_ext.tests import faults
@@ -168,7 +168,7 @@ def assert_every_job_works(cloud, members):
 
     def all_have_passed():
         with cloud.engine.connect() as connection:
-            jobs = passes.read(connection)
+            jobs = job_status.read(connection)
         assert {job.worker for job in jobs} == WORKERS
         late = {j.name for j in jobs if (j.last_pass_at or since) <= since}
         assert late <= (set() if FAULT_COUNT else RARE_JOBS)

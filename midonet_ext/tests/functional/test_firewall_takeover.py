@@ -124,7 +124,7 @@ def assert_enforced_as_shown(api, policy):
     enforced = tuple(map(rules.parse, router.pull()[0].ingress))
     shown = [api.show(RULES, rule) for rule in api.rules_of(policy)]
     assert list(enforced) == list(map(meaning, shown))
-    assert compiler.compile_router({'qr-a': compiler.Port(enforced)})
+    assert compiler.compile_router({'qr-a': compiler.PortPolicies(enforced)})
     return shown
 
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
-from midonet_ext.agent import hosting
+from midonet_ext.agent import proxy as extension_proxy
 from midonet_ext.agent.service import converger
 from midonet_ext.agent.service import driver
 from midonet_ext.tests import support
@@ -14,13 +14,13 @@ class Bench:
         self.running = {'orphan': 1}
         self.broken, self.is_down, self.surveys = set(), False, 0
         self.is_degraded = False
-        hosted = hosting.HostedExtension('fake', lambda: self, deadline=30)
-        hosted.initialize(None, 'box', None)
-        self.hosted = hosted
-        device = driver.Device('one', capacity=9, parallelism=2)
-        self.device = converger.DeviceConverger(
-            hosted, device, 0, lambda: None
+        proxy = extension_proxy.ExtensionProxy(
+            'fake', lambda: self, deadline=30
         )
+        proxy.initialize(None, 'box', None)
+        self.proxy = proxy
+        device = driver.Device('one', capacity=9, parallelism=2)
+        self.device = converger.DeviceConverger(proxy, device, 0, lambda: None)
 
     def consume_api(self, api):
         pass
@@ -146,8 +146,8 @@ def test_a_resource_that_failed_for_long_is_tried_again_soon(bench, skip_time):
     def fails_again():
         # More than any pause that a back-off could ask for.
         skip_time(60)
-        goal = bench.hosted.runner.errors + 1
-        bench.until(lambda: bench.hosted.runner.errors >= goal)
+        goal = bench.proxy.runner.errors + 1
+        bench.until(lambda: bench.proxy.runner.errors >= goal)
 
     bench.broken = {'a'}
     bench.assign(a=1)

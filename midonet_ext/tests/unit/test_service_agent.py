@@ -9,7 +9,7 @@ import pytest
 from midonet_ext.agent.service import agent as service_agent
 from midonet_ext.common import rpc
 from midonet_ext.conf import agent as agent_conf
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 from midonet_ext.services.loadbalancer import kind
 
 OUTAGE = 115
@@ -56,7 +56,7 @@ def test_it_syncs_soon_after_an_outage(make, skip_time, is_answered):
     ended_at = time.monotonic()
     skip_time(rest)
     agent._sync()
-    assert time.monotonic() - ended_at < backoff.LONGEST_PAUSE
+    assert time.monotonic() - ended_at < timing.MAX_RETRY_DELAY
 
 
 @pytest.mark.parametrize(('setting', 'pause'), [('', 1), ('9', 9)])

@@ -35,13 +35,13 @@ _VERDICTS = {
 _IF_CURRENT = 'meta nfproto vmap {{ ipv4 : {0}, ipv6 : {0} }}'
 
 
-class Port(NamedTuple):
+class PortPolicies(NamedTuple):
     # Towards the port's network, and out of it.
     ingress: Policy = ()
     egress: Policy = ()
 
 
-def compile_router(ports: Mapping[str, Port]) -> str:
+def compile_router(ports: Mapping[str, PortPolicies]) -> str:
     """Take the guarded ports by their devices' names."""
     if not ports:
         return REMOVAL
@@ -50,7 +50,7 @@ def compile_router(ports: Mapping[str, Port]) -> str:
             raise ValueError(f'{device!r} is not the name of a device')
     names: dict[Policy, str] = {}
 
-    def jumps(policy_of: Callable[[Port], Policy]) -> str:
+    def jumps(policy_of: Callable[[PortPolicies], Policy]) -> str:
         return ', '.join(
             f'"{device}" : jump '
             + names.setdefault(policy_of(port), f'policy{len(names)}')

@@ -14,7 +14,7 @@ from midonet_ext.agent.l3 import extension as l3_extension
 from midonet_ext.common import rpc as common_rpc
 from midonet_ext.privileged import nftables
 from midonet_ext.runtime import runner
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import timing
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.node import router as node_router
@@ -39,7 +39,7 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         self._cleared: dict[str, set[str]] = {}
         self._reporting = threading.Lock()
         self._reported: rpc.Report | None = None
-        self._reports = schedule.Schedule(_REPORT_INTERVAL, longest_rest=0)
+        self._reports = timing.Schedule(_REPORT_INTERVAL, max_cooldown=0)
         # Start the privsep daemon now, not in the first router's time.
         nftables.generations([])
 

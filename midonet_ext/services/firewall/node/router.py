@@ -10,7 +10,7 @@ from neutron.agent.l3 import router_info
 
 from midonet_ext.common import text
 from midonet_ext.privileged import nftables
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.node import compiler
@@ -34,10 +34,10 @@ class RouterFirewall:
         self._applying = threading.Lock()
         self._groups: Sequence[Any] = ()
         # What the kernel held at that generation, which is None if unknown.
-        self._applied: dict[str, compiler.Port] = {}
+        self._applied: dict[str, compiler.PortPolicies] = {}
         self._generation: int | None = None
         self._locked_down: set[str] = set()
-        self._retry = backoff.Backoff(1)
+        self._retry = timing.Backoff(1)
 
     @property
     def needs_watching(self) -> bool:
@@ -60,7 +60,7 @@ class RouterFirewall:
 
     def _enforce(self) -> None:
         started_at = time.monotonic()
-        wanted: dict[str, compiler.Port] = {}
+        wanted: dict[str, compiler.PortPolicies] = {}
         errors = {}
         for group in self._groups:
             port, errors[group.id] = self._compile(group)
@@ -78,18 +78,21 @@ class RouterFirewall:
         finally:
             self._record(errors, failure)
 
-    def _compile(self, group: Any) -> tuple[compiler.Port, str | None]:
+    def _compile(self, group: Any) -> tuple[compiler.PortPolicies, str | None]:
         """A group that cannot be enforced denies all, and says why."""
         if self.router.router.get('distributed'):
-            return compiler.Port(), 'distributed routers are not supported'
+            return (
+                compiler.PortPolicies(),
+                'distributed routers are not supported',
+            )
         try:
             ingress = tuple(map(rules.parse, group.ingress))
             egress = tuple(map(rules.parse, group.egress))
         except rules.InvalidRule as error:
-            return compiler.Port(), str(error)
-        return compiler.Port(ingress, egress), None
+            return compiler.PortPolicies(), str(error)
+        return compiler.PortPolicies(ingress, egress), None
 
-    def _load(self, wanted: dict[str, compiler.Port]) -> str | None:
+    def _load(self, wanted: dict[str, compiler.PortPolicies]) -> str | None:
         """Return what went wrong, if anything."""
         namespace = self.router.ns_name
         try:

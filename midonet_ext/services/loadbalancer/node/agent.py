@@ -15,7 +15,7 @@ class LoadBalancerAgent(agent.ServiceAgent):
     def configurations(self) -> dict[str, Any]:
         """Add what the first such agent reported, as clients expect it."""
         report = super().configurations()
-        first = self.drivers.hosted[0].plugin
+        first = self.drivers.proxies[0].plugin
         return {
             **report,
             'device_driver': f'{first.__module__}.{first.__name__}',

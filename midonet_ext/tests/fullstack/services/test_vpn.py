@@ -3,7 +3,7 @@ import contextlib
 import types
 import uuid
 
-from midonet_ext.runtime import schedule
+from midonet_ext.runtime import timing
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
 
@@ -96,7 +96,7 @@ def wait_until_settled(api, path, router):
     It asks strongSwan once, just after starting it. If that is too soon, the
     connection stays pending until the router next changes.
     """
-    changes = schedule.Schedule(20, longest_rest=0)
+    changes = timing.Schedule(20, max_cooldown=0)
 
     def is_settled():
         if changes.due:

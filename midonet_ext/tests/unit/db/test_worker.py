@@ -12,9 +12,9 @@ import pytest
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.runtime import handover
+from midonet_ext.runtime import job_status
 from midonet_ext.runtime import jobs
-from midonet_ext.runtime import passes
-from midonet_ext.runtime import repeating
+from midonet_ext.runtime import loop
 from midonet_ext.runtime import worker
 from midonet_ext.tests import support
 
@@ -28,7 +28,7 @@ def start(engine, monkeypatch):
     # Neutron's part names the process, and announces its start.
     monkeypatch.setattr(worker.worker.NeutronBaseWorker, 'start', mock.Mock())
     monkeypatch.setattr(worker, '_LEASE_CHECK_INTERVAL', TICK)
-    monkeypatch.setattr(repeating, 'RETRY_DELAY', TICK)
+    monkeypatch.setattr(loop, 'RETRY_DELAY', TICK)
     monkeypatch.setattr(handover, '_REVIEW_INTERVAL', TICK)
     started = []
 
@@ -61,7 +61,7 @@ def failing_once(error, result):
 )
 def test_a_job_outlives_a_failed_step(start, caplog, error):
     step = failing_once(error, TICK)
-    start(jobs.Job('count', lambda term: step))
+    start(jobs.Job('count', lambda job_context: step))
     support.eventually(lambda: step.call_count > 2)
     assert 'test worker cannot count' in caplog.text
 
@@ -75,30 +75,32 @@ def test_a_job_is_created_again_after_a_failure(start):
 
 
 def test_a_job_whose_thread_did_not_start_gets_another(start, monkeypatch):
-    real, errors = repeating.start, [RuntimeError("can't start new thread")]
+    real, errors = loop.start, [RuntimeError("can't start new thread")]
 
     def start_thread(*args):
         if errors:
             raise errors.pop()
         real(*args)
 
-    monkeypatch.setattr(repeating, 'start', start_thread)
+    monkeypatch.setattr(loop, 'start', start_thread)
     step = mock.Mock(return_value=TICK)
-    start(jobs.Job('count', lambda term: step))
+    start(jobs.Job('count', lambda job_context: step))
     support.eventually(lambda: step.called)
 
 
 def test_broken_jobs_are_recorded_and_hold_up_no_other(start, engine):
     start(
         jobs.Job('break', mock.Mock(side_effect=ValueError('no luck'))),
-        jobs.Job('hang', lambda term: term.ended.wait),
-        jobs.Job('idle', lambda term: lambda: TICK, reports_passes=True),
-        jobs.Job('work', lambda term: lambda: TICK),
+        jobs.Job('hang', lambda job_context: job_context.lease_ended.wait),
+        jobs.Job(
+            'idle', lambda job_context: lambda: TICK, reports_passes=True
+        ),
+        jobs.Job('work', lambda job_context: lambda: TICK),
     )
 
     def recorded():
         with engine.connect() as connection:
-            found = passes.read(connection)
+            found = job_status.read(connection)
         return [(job.name, bool(job.last_pass_at), job.error) for job in found]
 
     expected = [
@@ -115,30 +117,33 @@ class Servers:
 
     def __init__(self, start):
         self.cut_off = set()
-        self.terms = []
+        self.contexts = []
         self.probes = collections.Counter()
         for name in 'ab':
             start(
-                jobs.Job('work', lambda term, n=name: self._create(n, term)),
+                jobs.Job(
+                    'work',
+                    lambda job_context, n=name: self._create(n, job_context),
+                ),
                 probe=lambda n=name: self._probe(n),
             )
-            support.eventually(lambda: self.terms)
+            support.eventually(lambda: self.contexts)
 
     @property
     def holders(self):
-        return [name for name, _ in self.terms]
+        return [name for name, _ in self.contexts]
 
     def wait_for_probes(self, name):
         goal = self.probes[name] + 3
         support.eventually(lambda: self.probes[name] >= goal)
 
-    def _create(self, name, term):
+    def _create(self, name, job_context):
         def step():
             if name in self.cut_off:
                 raise ConnectionError
             return TICK
 
-        self.terms.append((name, term))
+        self.contexts.append((name, job_context))
         return step
 
     def _probe(self, name):
@@ -153,8 +158,8 @@ def test_the_lease_passes_to_a_server_that_can_work(start, skip_time):
     servers.wait_for_probes('b')
     skip_time(8)
     support.eventually(lambda: servers.holders == ['a', 'b'])
-    _, first_term = servers.terms[0]
-    assert first_term.ended.wait(60)
+    _, first_context = servers.contexts[0]
+    assert first_context.lease_ended.wait(60)
 
 
 def test_the_lease_stays_through_an_outage_for_all(start, skip_time, engine):

@@ -61,4 +61,4 @@ def test_a_bad_stored_rule_is_refused(line):
 @pytest.mark.parametrize('name', ['', 'qr-a" accept', 'qr-a\n', 'q' * 16])
 def test_a_bad_device_name_is_refused(name):
     with pytest.raises(ValueError, match='not the name of a device'):
-        compiler.compile_router({name: compiler.Port()})
+        compiler.compile_router({name: compiler.PortPolicies()})

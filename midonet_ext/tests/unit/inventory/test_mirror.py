@@ -14,7 +14,7 @@ from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.inventory import poller as host_poller
 from midonet_ext.inventory import view
 from midonet_ext.inventory import watcher as host_watcher
-from midonet_ext.runtime import progress
+from midonet_ext.runtime import jobs
 from midonet_ext.tests import support
 
 
@@ -103,7 +103,7 @@ def test_polls_come_one_interval_apart(midonet, poller, skip_time):
 def test_a_failed_poll_is_no_pass_and_is_repeated_soon(
     midonet, cluster, mirror, skip_time
 ):
-    passes = progress.Progress()
+    passes = jobs.Progress()
     poller = host_poller.HostPoller(cluster, mirror, 3600, passes)
     midonet.set_faults({'action': 503})
     poller.step()

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from midonet_ext.moves import mover
 from midonet_ext.moves import workload
-from midonet_ext.runtime import backoff
+from midonet_ext.runtime import timing
 from midonet_ext.scheduler import placement
 from midonet_ext.tests import support
 
@@ -98,7 +98,7 @@ def test_a_few_move_at_a_time_and_the_new_copy_comes_first(boxes, step):
 
 def test_a_slow_target_is_reminded_ever_less_often(boxes, lease, monkeypatch):
     clock, reminders = types.SimpleNamespace(monotonic=lambda: now), []
-    monkeypatch.setattr(backoff, 'time', clock)
+    monkeypatch.setattr(timing, 'time', clock)
     boxes.arrive = lambda context, trip: reminders.append(now)
     orders = {boxes.agents['old'].id: mover.Order(['x'], 1)}
     job = mover.Mover(

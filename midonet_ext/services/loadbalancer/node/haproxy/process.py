@@ -14,8 +14,8 @@ import time
 
 from midonet_ext.agent.service import driver
 from midonet_ext.privileged import haproxy as privileged
-from midonet_ext.runtime import backoff
 from midonet_ext.runtime import runner
+from midonet_ext.runtime import timing
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config as renderer
 from midonet_ext.services.loadbalancer.node.haproxy import wiring
@@ -159,7 +159,7 @@ class Process:
 
 
 def _wait(condition: Callable[[], bool], timeout: float) -> bool:
-    deadline, pause = time.monotonic() + timeout, backoff.Backoff(0.01, 0.2)
+    deadline, pause = time.monotonic() + timeout, timing.Backoff(0.01, 0.2)
     while not condition():
         if time.monotonic() > deadline:
             return False

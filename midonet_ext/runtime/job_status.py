@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import worker as worker_models
-from midonet_ext.runtime import backoff
 from midonet_ext.runtime import jobs as runtime_jobs
+from midonet_ext.runtime import timing
 
 _RECORD_INTERVAL = 10
 # A job has stopped once it has missed two passes and this many seconds more.
@@ -62,18 +62,18 @@ class Recorder:
         self,
         worker: str,
         jobs: Sequence[runtime_jobs.Job],
-        term: runtime_jobs.Term,
+        job_context: runtime_jobs.JobContext,
         configured_workers: Collection[str],
     ) -> None:
         self._worker = worker
         self._jobs = jobs
-        self._term = term
+        self._job_context = job_context
         self._configured_workers = configured_workers
         # The first passes of a term are shown sooner.
-        self._pause = backoff.Backoff(1, _RECORD_INTERVAL)
+        self._pause = timing.Backoff(1, _RECORD_INTERVAL)
 
     def step(self) -> float:
-        with self._term.lease.write() as connection:
+        with self._job_context.lease.write() as connection:
             keys = sa.select(worker_models.Job.worker, worker_models.Job.name)
             stored = {tuple(row) for row in connection.execute(keys)}
             for job in self._jobs:
@@ -92,7 +92,7 @@ class Recorder:
         self, connection: sa.Connection, job: runtime_jobs.Job, is_new: bool
     ) -> None:
         key = {'worker': self._worker, 'name': job.name}
-        progress = self._term.progress[job.name]
+        progress = self._job_context.progress[job.name]
         values: dict[str, object] = {
             'longest_silence': round(2 * job.interval + _GRACE),
             'error': progress.error,
@@ -111,7 +111,7 @@ class Recorder:
         self, connection: sa.Connection, worker: str, name: str
     ) -> bool:
         if worker == self._worker:
-            return name not in self._term.progress
+            return name not in self._job_context.progress
         # Another server may still run a worker that this one does not.
         return not (
             worker in self._configured_workers

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 import threading
 
-from midonet_ext.runtime import alarm
+from midonet_ext.runtime import faults
 from midonet_ext.runtime import runner
 
 RETRY_DELAY = 1.0
@@ -15,16 +15,16 @@ Step = Callable[[], float]
 
 def run(who: str, job: str, step: Step, until: threading.Event) -> None:
     """Repeat a step until the event is set. Log a lasting failure once."""
-    failure = alarm.Alarm(f'{who} cannot {job}', f'{who} can {job} again')
+    failure = faults.FaultLog(f'{who} cannot {job}', f'{who} can {job} again')
     delay = 0.0
     while not until.wait(delay):
         try:
             delay = step()
         except (Exception, SystemExit) as error:
             if isinstance(error, runner.ExpectedError):
-                failure.trip(error)
+                failure.report(error)
             else:
-                failure.trip(type(error).__name__, traceback=True)
+                failure.report(type(error).__name__, traceback=True)
             delay = RETRY_DELAY
         else:
             failure.clear()

@@ -9,7 +9,7 @@ from midonet_ext.runtime import runner
 _LIFE = 'agent'
 
 
-class HostedExtension:
+class ExtensionProxy:
     def __init__(self, name: str, plugin: Any, deadline: float) -> None:
         self.name = name
         self.plugin = plugin

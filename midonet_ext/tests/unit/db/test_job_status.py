@@ -4,8 +4,8 @@ import datetime
 import pytest
 
 from midonet_ext.db import lease as db_lease
+from midonet_ext.runtime import job_status
 from midonet_ext.runtime import jobs
-from midonet_ext.runtime import passes
 
 MINUTE = datetime.timedelta(minutes=1)
 
@@ -19,10 +19,10 @@ def elect(either_engine):
             jobs.Job(name, None, every) for name, every in intervals.items()
         ]
         lease = db_lease.Lease.acquire(either_engine, worker, 'tester')
-        term = jobs.Term(lease, own)
-        recorder = passes.Recorder(worker, own, term, configured)
+        job_context = jobs.JobContext(lease, own)
+        recorder = job_status.Recorder(worker, own, job_context, configured)
         recorder.step()
-        return term, recorder
+        return job_context, recorder
 
     return elect
 
@@ -31,20 +31,20 @@ def elect(either_engine):
 def read(either_engine):
     def read():
         with either_engine.connect() as connection:
-            return {job.name: job for job in passes.read(connection)}
+            return {job.name: job for job in job_status.read(connection)}
 
     return read
 
 
 def test_a_job_without_passes_has_stopped(elect, read, clock):
     intervals = {'works': 1, 'hangs': 1, 'never runs': 1, 'hourly': 3600}
-    term, recorder = elect('a', intervals)
-    term.progress['hangs'].finish_pass()
+    job_context, recorder = elect('a', intervals)
+    job_context.progress['hangs'].finish_pass()
     recorder.step()
     assert not any(job.has_stopped for job in read().values())
 
     clock(2 * MINUTE)
-    term.progress['works'].finish_pass()
+    job_context.progress['works'].finish_pass()
     recorder.step()
     found = read()
     stopped = {name for name, job in found.items() if job.has_stopped}
@@ -55,8 +55,8 @@ def test_a_job_without_passes_has_stopped(elect, read, clock):
 
 
 def test_an_election_does_not_hide_a_stopped_job(elect, read, clock):
-    term, recorder = elect('a', {'job': 1})
-    term.progress['job'].finish_pass()
+    job_context, recorder = elect('a', {'job': 1})
+    job_context.progress['job'].finish_pass()
     recorder.step()
     before = read()['job']
     clock(2 * MINUTE)
