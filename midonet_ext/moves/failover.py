@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Move resources off dead agents, with a brake."""
+"""Move the resources of dead service agents to live ones."""
 
 from collections.abc import Callable, Iterable
 import time
-from typing import Any
 
 from oslo_config import cfg
 from oslo_db import exception as db_exc
@@ -17,16 +16,25 @@ from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import selection
 
 LOG = logging.getLogger(__name__)
 
 Agent = liveness.Agent
 
 _INTERVAL = 2.0
+# Failover waits for this many times agent_down_time.
 _DEAD_AFTER_PERIODS = 2
 
 
 class Failover:
+    """The job that rebinds resources whose agent or device is gone.
+
+    It moves at most ``per_minute`` resources a minute. It pauses while most
+    agents are silent, because that points to the message bus rather than to
+    the agents. ``wake`` is called with the hosts that a move concerns.
+    """
+
     def __init__(
         self,
         kind: protocol.Kind,
@@ -42,10 +50,11 @@ class Failover:
         self._wake = wake
         self._rate = per_minute / 60
         self._clock = clock
-        self._allowance = 0.0
-        # Heartbeats cannot be trusted across a gap in our own watch, such as
+        # A token bucket: each move takes one token.
+        self._tokens = 0.0
+        # Heartbeats cannot be trusted across a gap in our own checks, such as
         # a restart of the server or of the database.
-        self._calm_since = self._watched_at = clock()
+        self._trusted_since = self._checked_at = clock()
         self._pause = faults.FaultLog(
             f'Failover of {kind.resource}s is paused',
             f'Failover of {kind.resource}s resumes',
@@ -56,28 +65,30 @@ class Failover:
         )
 
     def step(self) -> float:
+        """Make one pass, and return the seconds until the next."""
         with self._lease.read() as connection:
-            if not self._is_calm(connection):
+            if not self._trusts_heartbeats(connection):
                 return _INTERVAL
             stranded = [
                 bindings.State(*row)
                 for row in connection.execute(self._select_stranded())
             ]
-        obstacles: dict[tuple[str, str], Exception] = {}
+        # Once a resource finds no room, those with the same needs wait too.
+        failures: dict[tuple[str, str], Exception] = {}
         for state in stranded:
             needs = state.driver, state.zones
-            if self._allowance < 1:
+            if self._tokens < 1:
                 return _INTERVAL
-            if needs not in obstacles:
+            if needs not in failures:
                 try:
                     self._move(state)
                 except (placement.NothingFits, db_exc.RetryRequest) as error:
-                    obstacles[needs] = getattr(error, 'inner_exc', error)
-        self._stranded.update(next(iter(obstacles.values()), None))
+                    failures[needs] = getattr(error, 'inner_exc', error)
+        self._stranded.update(next(iter(failures.values()), None))
         return _INTERVAL
 
-    def _is_calm(self, connection: sa.Connection) -> bool:
-        """Mass silence points to the message bus, not to the agents."""
+    def _trusts_heartbeats(self, connection: sa.Connection) -> bool:
+        """Return whether silence means death. Also add the tokens due."""
         silent, total = connection.execute(
             sa.select(
                 sa.func.count(sa.case((liveness.is_silent(), 1))),
@@ -87,19 +98,19 @@ class Failover:
             .where(Agent.admin_state_up)
         ).one()
         now, period = self._clock(), cfg.CONF.agent_down_time
-        gap, self._watched_at = now - self._watched_at, now
-        most = max(1, self._rate * _INTERVAL)
-        self._allowance = min(most, self._allowance + gap * self._rate)
-        is_mass = 2 * silent > total
+        gap, self._checked_at = now - self._checked_at, now
+        burst = max(1, self._rate * _INTERVAL)
+        self._tokens = min(burst, self._tokens + gap * self._rate)
+        is_outage = 2 * silent > total
         self._pause.update(
-            is_mass and f'{silent} of {total} agents are silent'
+            is_outage and f'{silent} of {total} agents are silent'
         )
-        if is_mass or gap > period:
-            self._calm_since = now
+        if is_outage or gap > period:
+            self._trusted_since = now
         # After an outage, the slower agents get time to report as well.
-        return bool(now - self._calm_since >= period)
+        return bool(now - self._trusted_since >= period)
 
-    def _select_stranded(self) -> sa.Select[*tuple[Any, ...]]:
+    def _select_stranded(self) -> selection.Query:
         # A disabled agent is down for maintenance, as Neutron has it.
         is_dead = Agent.admin_state_up & liveness.is_silent(
             _DEAD_AFTER_PERIODS
@@ -120,7 +131,7 @@ class Failover:
             choice = self._placer.claim(connection, state.request())
             bindings.move(connection, state, choice.device_id)
             counters.add(connection, counters.FAILOVERS, self._kind.resource)
-        self._allowance -= 1
+        self._tokens -= 1
         LOG.warning(
             'Failing %s %s over from %s to %s',
             self._kind.resource,

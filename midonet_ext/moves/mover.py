@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Move resources off agents, the new copy up before the old one goes.
+"""Move resources off agents, with the new copy up before the old one goes.
 
-Each move is a row, written before the step that it calls for. So any worker
-can carry on where another has stopped.
+``states`` holds the state machine, and this module runs it. A move's state is
+stored before the work that the state calls for, so any worker can carry on
+where another has stopped.
 """
 
 import collections
 from collections.abc import Callable, Collection, Mapping
-import datetime
 import time
-from typing import Any, Final, NamedTuple
+from typing import NamedTuple
 
 from neutron.objects import agent as agent_obj
 from neutron_lib import context as n_context
@@ -22,264 +22,292 @@ from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import states
 from midonet_ext.moves import workload as workloads
 from midonet_ext.runtime import runner
 from midonet_ext.runtime import timing
-from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import selection
 
 LOG = logging.getLogger(__name__)
 
-Move = move_models.MoveRecord
+Context = n_context.Context
+Event = states.Event
+Outcome = states.Outcome
+Progress = states.Progress
+MoveRecord = move_models.MoveRecord
 
-ARRIVING: Final = 'ARRIVING'
-LEAVING: Final = 'LEAVING'
-RETURNING: Final = 'RETURNING'
-MOVED: Final = 'MOVED'
-BLOCKED: Final = 'BLOCKED'
-UNDER_WAY: Final = (ARRIVING, LEAVING, RETURNING)
-
-# Seconds that a step may take, and that a failed move then rests.
-PATIENCE = 180
-# Seconds until a message is sent again, or a target is sought again.
-_REPEAT = 10
-# Each repeat is more work for an agent that may only be slow.
-_SLOWEST_REPEAT = 40
+# The seconds until a message to an agent is sent again. The pause grows,
+# because each repeat is more work for an agent that may only be slow.
+_FIRST_RESEND, _SLOWEST_RESEND = 10, 40
 # A gap of this many seconds between two looks at moves points to an outage.
 _OUTAGE = 10
 _BUSY_INTERVAL, _IDLE_INTERVAL = 0.5, 1.0
 
 
-class Order(NamedTuple):
+class MoveRequest(NamedTuple):
+    """The resources to move off one agent, and how many to move at a time."""
+
     resource_ids: Collection[str]
     max_parallel: int
 
 
-class _Step(NamedTuple):
-    source_id: str
-    resource_id: str
-    state: str
-    target_id: str | None = None
-    reason: str | None = None
-    changed_at: datetime.datetime = datetime.datetime.min
-    target_had_copy: bool | None = None
-
-
 class Mover:
+    """The job that starts the requested moves and sees each to its end.
+
+    :param cause: Marks this mover's rows, such as ``drain``. Only the holder
+        of ``lease`` may run a mover with this cause.
+    :param by_agent_type: The workload that each type of agent hosts.
+    :param get_requests: Called in each pass. It returns the request for each
+        agent that has one, by the agent's id.
+    """
+
     def __init__(
         self,
         cause: str,
         lease: db_lease.Lease,
         by_agent_type: Mapping[str, workloads.Workload],
-        orders: Callable[[n_context.Context], Mapping[str, Order]],
+        get_requests: Callable[[Context], Mapping[str, MoveRequest]],
     ) -> None:
-        """``orders`` returns what must leave each agent, by the agent's id."""
         self._cause = cause
         self._lease = lease
         self._workloads = by_agent_type
-        self._orders = orders
+        self._get_requests = get_requests
         self._started_at = timeutils.utcnow()
         self._looked_at = time.monotonic()
-        # When to repeat the present step of each move.
-        self._repeats: dict[tuple[str, str], timing.Backoff] = {}
+        # When to send each move's present message again, by the move's key.
+        self._resends: dict[tuple[str, str], timing.Backoff] = {}
 
     def step(self) -> float:
+        """Make one pass, and return the seconds until the next."""
         context = n_context.get_admin_context()
-        steps: dict[str, dict[str, _Step]] = collections.defaultdict(dict)
-        columns = (getattr(Move, name) for name in _Step._fields)
-        with self._lease.read() as connection:
-            query = sa.select(*columns).filter_by(cause=self._cause)
-            for row in connection.execute(query):
-                steps[row.source_id][row.resource_id] = _Step(*row)
-        orders = self._orders(context)
+        moves = self._load()
+        requests = self._get_requests(context)
         is_busy = False
-        for agent_id in sorted(steps.keys() | orders.keys()):
+        for agent_id in sorted(moves.keys() | requests.keys()):
             source = agent_obj.Agent.get_object(context, id=agent_id)
             if source and source.agent_type in self._workloads:
-                order = orders.get(agent_id)
-                is_busy |= self._serve(context, source, steps[agent_id], order)
+                is_busy |= self._move_off(
+                    context, source, moves[agent_id], requests.get(agent_id)
+                )
         return _BUSY_INTERVAL if is_busy else _IDLE_INTERVAL
 
-    def _serve(
+    def _move_off(
         self,
-        context: n_context.Context,
+        context: Context,
         source: workloads.Agent,
-        steps: dict[str, _Step],
-        order: Order | None,
+        moves: Mapping[str, Progress],
+        request: MoveRequest | None,
     ) -> bool:
-        """Return whether any move is under way."""
-        wanted = dict.fromkeys(order.resource_ids if order else ())
+        """Advance one agent's moves. Return whether any is under way."""
+        wanted = dict.fromkeys(request.resource_ids if request else ())
         active = 0
-        for step in steps.values():
-            if step.state in UNDER_WAY:
-                wanted.pop(step.resource_id, None)
-                active += self._advance(context, source, step)
-            elif not order or (
-                step.state == BLOCKED and step.resource_id not in wanted
+        for resource_id, progress in moves.items():
+            if progress.is_under_way:
+                wanted.pop(resource_id, None)
+                active += self._advance(context, source, progress)
+            elif not request or (
+                progress.state == states.BLOCKED and resource_id not in wanted
             ):
-                self._forget(step)
+                self._forget(progress)
         for resource_id in wanted:
-            if not order or active >= order.max_parallel:
+            if not request or active >= request.max_parallel:
                 break
-            last = steps.get(resource_id)
-            if last is None or self._may_retry(last):
-                first = last or _Step(source.id, resource_id, BLOCKED)
-                active += self._advance(context, source, first)
+            last = moves.get(resource_id)
+            if last is None or states.may_retry(last, timeutils.utcnow()):
+                progress = last or Progress(source.id, resource_id)
+                active += self._advance(context, source, progress)
         return bool(active)
 
-    def _may_retry(self, step: _Step) -> bool:
-        has_failed = step.state == BLOCKED and step.target_id
-        return _age(step.changed_at) >= (PATIENCE if has_failed else _REPEAT)
-
     def _advance(
-        self, context: n_context.Context, source: workloads.Agent, step: _Step
+        self, context: Context, source: workloads.Agent, progress: Progress
     ) -> bool:
-        """Take every step that can be taken. Return whether more follow."""
+        """Take a move as far as it goes. Return whether it is under way."""
         try:
-            while (after := self._next(context, source, step)) != step:
-                step = self._store(step, after)
-                if step.state not in UNDER_WAY:
+            while True:
+                outcome = self._work(context, source, progress)
+                following = states.after(progress, outcome)
+                if following == progress:
+                    break
+                progress = self._store(progress, following)
+                if not progress.is_under_way:
                     break
         except exceptions.NotFound:
-            self._forget(step)
+            self._forget(progress)
             return False
         except (db_lease.LeaseLost, *db_engine.ERRORS):
             raise
         except Exception as error:
             # One resource's trouble must not hold up the others.
-            step = self._store(step, self._after_error(step, error))
-        return step.state in UNDER_WAY
+            outcome = self._outcome_of_error(progress, error)
+            progress = self._store(progress, states.after(progress, outcome))
+        return progress.is_under_way
 
-    def _next(
-        self, context: n_context.Context, source: workloads.Agent, step: _Step
-    ) -> _Step:
+    def _work(
+        self, context: Context, source: workloads.Agent, progress: Progress
+    ) -> Outcome:
+        """Do what the move's state calls for."""
         workload = self._workloads[source.agent_type]
-        if step.state not in UNDER_WAY:
-            plan: workloads.Planned = collections.Counter()
-            target_id = workload.choose(
-                context, step.resource_id, source, plan
-            )
-            had_copy = workload.has_copy(context, step.resource_id, target_id)
-            first = _Step(source.id, step.resource_id, ARRIVING, target_id)
-            return first._replace(target_had_copy=had_copy)
-        target = agent_obj.Agent.get_object(context, id=step.target_id)
+        if not progress.is_under_way:
+            return _choose(context, workload, progress.resource_id, source)
+        target = agent_obj.Agent.get_object(context, id=progress.target_id)
         if target is None:
-            # Its bindings went with it, so there is none to move back.
-            target = agent_obj.Agent(id=step.target_id, host='')
-            if step.state == ARRIVING:
+            if progress.state == states.ARRIVING:
                 reason = 'The target agent was deleted.'
-                return step._replace(state=RETURNING, reason=reason)
-        trip = workloads.Trip(step.resource_id, source, target)
-        if step.state == RETURNING:
-            trip = workloads.Trip(step.resource_id, target, source)
-            workload.arrive(context, trip)
-            if target.host and not _keeps_copy(context, workload, step, trip):
-                workload.leave(context, trip)
-            return step._replace(state=BLOCKED)
-        if step.state == LEAVING:
-            if self._is_time_to_act(step):
-                workload.leave(context, trip)
-            is_over = not target.host or workload.finish(context, trip)
-            is_over = is_over or self._is_overdue(step)
-            return step._replace(state=MOVED) if is_over else step
-        if self._is_time_to_act(step):
-            workload.arrive(context, trip)
-        awaited = workload.awaits(context, trip)
-        if awaited is None:
-            return step._replace(state=LEAVING, reason=None)
-        state = RETURNING if self._is_overdue(step) else ARRIVING
-        return step._replace(
-            state=state, reason=f'On {target.host}: {awaited}.'
-        )
+                return Outcome(Event.TARGET_DELETED, reason)
+            # The other states go on. An empty host marks the agent as deleted.
+            target = agent_obj.Agent(id=progress.target_id, host='')
+        work = {
+            states.ARRIVING: self._arrive,
+            states.LEAVING: self._leave,
+            states.RETURNING: _return,
+        }[progress.state]
+        move = workloads.Move(progress.resource_id, source, target)
+        return work(context, workload, move, progress)
 
-    def _after_error(self, step: _Step, error: Exception) -> _Step:
-        if isinstance(error, placement.NothingFits):
-            reason = explain_no_target(error)
-            return _Step(
-                step.source_id, step.resource_id, BLOCKED, None, reason
-            )
+    def _arrive(
+        self,
+        context: Context,
+        workload: workloads.Workload,
+        move: workloads.Move,
+        progress: Progress,
+    ) -> Outcome:
+        if self._is_time_to_send(progress):
+            workload.arrive(context, move)
+        why = workload.why_not_ready(context, move)
+        if why is None:
+            return Outcome(Event.DONE)
+        return self._not_done(progress, f'On {move.target.host}: {why}.')
+
+    def _leave(
+        self,
+        context: Context,
+        workload: workloads.Workload,
+        move: workloads.Move,
+        progress: Progress,
+    ) -> Outcome:
+        if self._is_time_to_send(progress):
+            workload.leave(context, move)
+        if not move.target.host or workload.finish(context, move):
+            return Outcome(Event.DONE)
+        return self._not_done(progress)
+
+    def _not_done(
+        self, progress: Progress, reason: str | None = None
+    ) -> Outcome:
+        is_late = self._is_overdue(progress)
+        return Outcome(Event.TIMED_OUT if is_late else Event.WAITING, reason)
+
+    def _outcome_of_error(
+        self, progress: Progress, error: Exception
+    ) -> Outcome:
+        if isinstance(error, selection.NothingFits):
+            return Outcome(Event.NO_TARGET, explain_no_target(error))
         reason = text.one_line(runner.explain(error), 255)
-        if reason != step.reason:
-            LOG.error('Cannot move %s', step.resource_id, exc_info=error)
-        if step.state not in UNDER_WAY or (
-            step.state != ARRIVING and self._is_overdue(step)
-        ):
-            return step._replace(state=BLOCKED, reason=reason)
-        state = RETURNING if self._is_overdue(step) else step.state
-        return step._replace(state=state, reason=reason)
+        if reason != progress.reason:
+            LOG.error('Cannot move %s', progress.resource_id, exc_info=error)
+        if progress.is_under_way and self._is_overdue(progress):
+            return Outcome(Event.FAILED_TOO_LONG, reason)
+        return Outcome(Event.FAILED, reason)
 
     def _notice_outage(self) -> None:
-        """After an outage, repeat each message soon, and wait anew."""
+        """After an outage, resend each message soon, and restart timeouts."""
         before, self._looked_at = self._looked_at, time.monotonic()
         if self._looked_at - before > _OUTAGE:
             self._started_at = timeutils.utcnow()
-            # The first repeat may reach the broker before the agent does.
-            self._repeats = {
-                key: timing.Backoff(timing.MAX_RETRY_DELAY, _SLOWEST_REPEAT)
-                for key in self._repeats
+            # The first message may reach the broker before the agent does.
+            self._resends = {
+                key: timing.Backoff(timing.MAX_RETRY_DELAY, _SLOWEST_RESEND)
+                for key in self._resends
             }
 
-    def _is_overdue(self, step: _Step) -> bool:
+    def _is_overdue(self, progress: Progress) -> bool:
         self._notice_outage()
         # Time in which no worker ran does not count.
-        return _age(max(step.changed_at, self._started_at)) >= PATIENCE
+        age = timeutils.utcnow() - max(progress.changed_at, self._started_at)
+        return bool(age.total_seconds() >= states.STEP_TIMEOUT)
 
-    def _is_time_to_act(self, step: _Step) -> bool:
+    def _is_time_to_send(self, progress: Progress) -> bool:
+        """If so, confirm the lease and count the message as sent."""
         self._notice_outage()
-        repeat = self._repeats.setdefault(
-            step[:2], timing.Backoff(_REPEAT, _SLOWEST_REPEAT)
+        resend = self._resends.setdefault(
+            progress.key, timing.Backoff(_FIRST_RESEND, _SLOWEST_RESEND)
         )
-        if not repeat.due:
+        if not resend.due:
             return False
         self._lease.renew()
-        repeat.postpone()
+        resend.postpone()
         return True
 
-    def _store(self, before: _Step, step: _Step) -> _Step:
-        if step.state != before.state or step.state not in UNDER_WAY:
-            step = step._replace(changed_at=timeutils.utcnow())
-            self._repeats.pop(step[:2], None)
-        if (step.state, step.reason) != (before.state, before.reason):
+    def _load(self) -> collections.defaultdict[str, dict[str, Progress]]:
+        """Return the stored moves, by source agent and then by resource."""
+        moves = collections.defaultdict[str, dict[str, Progress]](dict)
+        columns = (getattr(MoveRecord, name) for name in Progress._fields)
+        with self._lease.read() as connection:
+            query = sa.select(*columns).filter_by(cause=self._cause)
+            for row in connection.execute(query):
+                moves[row.source_id][row.resource_id] = Progress(*row)
+        return moves
+
+    def _store(self, old: Progress, new: Progress) -> Progress:
+        if new.state != old.state or not new.is_under_way:
+            new = new._replace(changed_at=timeutils.utcnow())
+            self._resends.pop(new.key, None)
+        if (new.state, new.reason) != (old.state, old.reason):
             LOG.info(
-                'Move of %s: %s %s', step[1], step.state, step.reason or ''
+                'Move of %s: %s %s',
+                new.resource_id,
+                new.state,
+                new.reason or '',
             )
-        values: dict[str, Any] = {**step._asdict(), 'cause': self._cause}
-        values['reason'] = step.reason and text.one_line(step.reason, 4000)
+        values = {**new._asdict(), 'cause': self._cause}
+        values['reason'] = new.reason and text.one_line(new.reason, 4000)
         with self._lease.write() as connection:
-            connection.execute(self._delete(step))
-            connection.execute(sa.insert(Move).values(values))
-        return step
+            connection.execute(self._delete(new))
+            connection.execute(sa.insert(MoveRecord).values(values))
+        return new
 
-    def _forget(self, step: _Step) -> None:
-        self._repeats.pop(step[:2], None)
+    def _forget(self, progress: Progress) -> None:
+        self._resends.pop(progress.key, None)
         with self._lease.write() as connection:
-            connection.execute(self._delete(step))
+            connection.execute(self._delete(progress))
 
-    def _delete(self, step: _Step) -> sa.Delete:
-        return sa.delete(Move).filter_by(
+    def _delete(self, progress: Progress) -> sa.Delete:
+        return sa.delete(MoveRecord).filter_by(
             cause=self._cause,
-            source_id=step.source_id,
-            resource_id=step.resource_id,
+            source_id=progress.source_id,
+            resource_id=progress.resource_id,
         )
 
 
-def explain_no_target(error: placement.NothingFits) -> str:
+def explain_no_target(error: selection.NothingFits) -> str:
     return f'No other agent can take it ({error}).'
 
 
-def _keeps_copy(
-    context: n_context.Context,
+def _choose(
+    context: Context,
     workload: workloads.Workload,
-    step: _Step,
-    way_back: workloads.Trip,
-) -> bool:
-    """Return whether the target's copy stays when the move is taken back.
-
-    Only a copy that the move is known to have made is removed.
-    """
-    return step.target_had_copy is not False and workload.has_copy(
-        context, step.resource_id, way_back.source.id
-    )
+    resource_id: str,
+    source: workloads.Agent,
+) -> Outcome:
+    plan = workloads.Planned()
+    target_id = workload.choose(context, resource_id, source, plan)
+    had_copy = workload.has_copy(context, resource_id, target_id)
+    return Outcome(Event.TARGET_CHOSEN, None, target_id, had_copy)
 
 
-def _age(moment: datetime.datetime) -> float:
-    return float((timeutils.utcnow() - moment).total_seconds())
+def _return(
+    context: Context,
+    workload: workloads.Workload,
+    move: workloads.Move,
+    progress: Progress,
+) -> Outcome:
+    """Undo a move. Remove only a copy that the move is known to have made."""
+    back = move._replace(source=move.target, target=move.source)
+    workload.arrive(context, back)
+    # A deleted agent's bindings went with it.
+    if move.target.host and (
+        progress.target_had_copy is False
+        or not workload.has_copy(context, move.resource_id, move.target.id)
+    ):
+        workload.leave(context, back)
+    return Outcome(Event.DONE)

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What it takes to move one kind of resource between agents."""
+"""The operations that move one kind of resource between agents."""
 
 import abc
 import collections
 from collections.abc import Callable, Collection, Mapping, Sequence
 import datetime
-from typing import Any, NamedTuple
+import functools
+from typing import NamedTuple, TypeAlias
 
 from neutron.db import models_v2
 from neutron.objects import agent as agent_obj
@@ -13,37 +14,50 @@ from neutron.plugins.ml2 import models as ml2_models
 from neutron_lib import constants
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
+from neutron_lib.db import model_base
 from neutron_lib.db import standard_attr
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
-from midonet_ext.scheduler import draining
-from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import drivers
+from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import selection
 
 Context = n_context.Context
-# Neutron's object for an agent.
-Agent = Any
-# A plan's count of resources for each agent or device. It starts empty.
+Agent: TypeAlias = agent_obj.Agent
+# What a series of choices has counted so far, by agent or device id. The
+# caller starts with an empty one, and passes it to each ``choose`` unchanged.
 Planned = collections.Counter[str]
+# Each is true for the agents that it rules out. Its key is the reason.
+AgentFilters = Mapping[str, Callable[[Agent], bool]]
 
-# For an agent to finish its work, once a port of it is up.
+# The time that an agent gets to finish its work after a port has come up.
 _SETTLING_TIME = datetime.timedelta(seconds=5)
 
 
-class Trip(NamedTuple):
+class Move(NamedTuple):
+    """A resource, the agent that it leaves, and the agent that it goes to."""
+
     resource_id: str
     source: Agent
     target: Agent
 
 
 class Workload(abc.ABC):
-    """Every step must be safe to repeat, as a crash can repeat any."""
+    """How to move one kind of resource, such as routers, between agents.
 
+    The mover calls ``choose``, then ``arrive`` until ``why_not_ready`` returns
+    None, and then ``leave`` until ``finish`` returns True. To undo a move, it
+    calls ``arrive`` and ``leave`` with the agents swapped. Each method must be
+    safe to repeat, and may raise NotFound if the resource has been deleted.
+    """
+
+    # The kind's name in the API, and the type of the agents that host it.
     resource: str
     agent_type: str
 
     def warning(self) -> str | None:
-        """Say so if a drained agent may still be given these."""
+        """Return a warning if a drained agent may still get new resources."""
         return None
 
     @abc.abstractmethod
@@ -59,31 +73,31 @@ class Workload(abc.ABC):
     def has_copy(
         self, context: Context, resource_id: str, agent_id: str
     ) -> bool:
-        """Return whether an agent is one of several that may host it."""
+        """Return whether an agent is among several that host a resource."""
         return False
 
     @abc.abstractmethod
-    def arrive(self, context: Context, trip: Trip) -> None:
+    def arrive(self, context: Context, move: Move) -> None:
         """Have the target bring up a copy."""
 
     @abc.abstractmethod
-    def awaits(self, context: Context, trip: Trip) -> str | None:
+    def why_not_ready(self, context: Context, move: Move) -> str | None:
         """Return what the new copy still lacks, or None once it serves."""
 
     @abc.abstractmethod
-    def leave(self, context: Context, trip: Trip) -> None:
+    def leave(self, context: Context, move: Move) -> None:
         """Have the source take its copy down."""
 
-    def finish(self, context: Context, trip: Trip) -> bool:
-        """Return whether the old copy has gone."""
+    def finish(self, context: Context, move: Move) -> bool:
+        """Return whether the old copy has gone, and tidy up if it has."""
         return True
 
 
 class NeutronWorkload(Workload):
-    """A resource that Neutron binds to agents in a table of its own."""
+    """A kind of resource that Neutron binds to agents in its own table."""
 
-    # That table, and its columns.
-    table: Any
+    # The model of that table, and the names of its columns.
+    table: type[model_base.BASEV2]
     resource_column: str
     agent_column: str
 
@@ -96,81 +110,98 @@ class NeutronWorkload(Workload):
     def has_copy(
         self, context: Context, resource_id: str, agent_id: str
     ) -> bool:
-        return agent_id in self._holders(context, resource_id)
+        return agent_id in self._hosting_agent_ids(context, resource_id)
 
-    def _holders(self, context: Context, resource_id: str) -> set[str]:
+    def _hosting_agent_ids(
+        self, context: Context, resource_id: str
+    ) -> set[str]:
         query = sa.select(getattr(self.table, self.agent_column))
         query = query.filter_by(**{self.resource_column: resource_id})
         with db_api.CONTEXT_WRITER.using(context) as session:
             return set(session.scalars(query))
 
-    def _pick(
+    def _choose_agent(
         self,
         context: Context,
         resource_id: str,
         source: Agent,
         plan: Planned,
         zones: Collection[str],
-        obstacles: Mapping[str, Callable[[Agent], object]],
+        filters: AgentFilters,
     ) -> str:
-        """With no spare agent, one that has a copy already will do."""
-        drained = draining.agent_ids(context)
-        agents = agent_obj.Agent.get_objects(
-            context, agent_type=self.agent_type
-        )
-        fit = _sift(
-            [agent for agent in agents if agent.id != source.id],
-            {
-                'dead': lambda agent: not agent.is_active,
-                'disabled': lambda agent: not agent.admin_state_up,
-                'draining': lambda agent: agent.id in drained,
-                'in another availability zone': lambda agent: (
-                    zones and agent.availability_zone not in zones
-                ),
-                **obstacles,
-            },
-        )
-        holders = self._holders(context, resource_id)
+        """Do the work of ``choose``, given this kind's zones and filters."""
+        agents = {
+            agent.id: agent
+            for agent in agent_obj.Agent.get_objects(
+                context, agent_type=self.agent_type
+            )
+            if agent.id != source.id
+        }
+        hosting = self._hosting_agent_ids(context, resource_id)
         if not plan:
             # Counted once, or a plan's cost would grow with the square.
-            plan.update(self._loads(context))
-        best = min(
-            fit,
-            key=lambda agent: (
-                agent.id in holders,
-                agent.availability_zone != source.availability_zone,
-                plan[agent.id],
-                agent.host,
-            ),
-        )
-        plan[best.id] += best.id not in holders
-        return str(best.id)
+            plan.update(self._count_by_agent(context))
 
-    def _loads(self, context: Context) -> dict[str, int]:
+        def on_agent(
+            applies: Callable[[Agent], bool],
+        ) -> Callable[[selection.Target], bool]:
+            return lambda target: applies(agents[target.agent_id])
+
+        search = selection.Search(
+            _select_agents(agents),
+            selection.agent_filters(zones, exact_zones=True),
+            _ranking(hosting, source.availability_zone, plan),
+            {why: on_agent(applies) for why, applies in filters.items()},
+        )
+        (best,) = selection.find_best(
+            functools.partial(_read, context), search
+        )
+        plan[best.agent_id] += best.agent_id not in hosting
+        return best.agent_id
+
+    def _count_by_agent(self, context: Context) -> dict[str, int]:
         column = getattr(self.table, self.agent_column)
         counts = sa.select(column, sa.func.count()).group_by(column)
         with db_api.CONTEXT_READER.using(context) as session:
             return dict(session.execute(counts).all())
 
 
-def _sift(
-    agents: Sequence[Agent], obstacles: Mapping[str, Callable[[Agent], object]]
-) -> list[Agent]:
-    fit, ruled_out = [], collections.defaultdict(list)
-    for agent in sorted(agents, key=lambda agent: agent.host):
-        if why := next(
-            (w for w, rule in obstacles.items() if rule(agent)), None
-        ):
-            ruled_out[why].append(agent.host)
-        else:
-            fit.append(agent)
-    if not fit:
-        raise placement.NothingFits(ruled_out)
-    return fit
+def _select_agents(ids: Collection[str]) -> selection.Query:
+    agent = liveness.Agent
+    return (
+        sa.select(agent.id, agent.host)
+        .where(agent.id.in_(list(ids)))
+        .order_by(selection.as_bytes(agent.host))
+    )
+
+
+def _ranking(
+    hosting: Collection[str], source_zone: str | None, plan: Planned
+) -> drivers.Order:
+    """Prefer an agent with no copy yet, the source's zone, and a low load."""
+    agent = liveness.Agent
+    zone = None if source_zone is None else source_zone.encode()
+    is_near = selection.as_bytes(agent.availability_zone) == zone
+    load = [sa.case(dict(plan), value=agent.id, else_=0)] if plan else []
+    return [
+        sa.case((agent.id.in_(list(hosting)), 1), else_=0),
+        sa.case((is_near, 0), else_=1),
+        *load,
+        selection.as_bytes(agent.host),
+    ]
+
+
+def _read(context: Context, query: selection.Query) -> list[Sequence[object]]:
+    """Filters call plugins, so no transaction stays open while they run."""
+    with db_api.CONTEXT_READER.using(context) as session:
+        return list(session.execute(query))
 
 
 def ports_are_up(context: Context, device_id: str, host: str) -> bool | None:
-    """Judge a device by its ports, or return None if it has none."""
+    """Return whether a router's or DHCP server's ports on a host are active.
+
+    Return None if it has no enabled port on any host.
+    """
     port, binding = models_v2.Port, ml2_models.PortBinding
     stamps = standard_attr.StandardAttribute
     settled_at = timeutils.utcnow() - _SETTLING_TIME

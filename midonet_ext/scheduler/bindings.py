@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Bind resources to devices, and count their revisions."""
+"""Bind resources to service agents' devices, and count their revisions.
+
+To change a resource, call ``advance`` first: it locks the binding. Then pass
+its result to ``move`` or ``delete`` in the same transaction.
+"""
 
 from collections.abc import Collection
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from neutron_lib import constants
 import sqlalchemy as sa
@@ -12,6 +16,7 @@ from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import selection
 
 Agent = liveness.Agent
 Binding = scheduler_models.Binding
@@ -19,13 +24,18 @@ Device = scheduler_models.ServiceDevice
 
 
 class Status(NamedTuple):
+    """A bound resource's status in the API, such as ACTIVE, and why."""
+
     name: str
     # For operators: it may name hosts and quote devices.
     reason: str | None = None
 
 
 class State(NamedTuple):
-    """A binding, with its device and agent if it has them."""
+    """A binding, with its device and agent if it has them.
+
+    The fields up to ``device_id`` are the columns of the Binding model.
+    """
 
     resource_id: str
     agent_type: str
@@ -48,14 +58,18 @@ class State(NamedTuple):
         return list(json.loads(self.zones))
 
     def request(self) -> placement.Request:
-        """What a new home must offer."""
+        """Return what another device must offer to take the resource."""
         near = [self.zone] if self.zone else []
         return placement.Request(
             self.agent_type, self.driver, self.zone_list, near
         )
 
     def status(self, created: int, changed: int) -> Status:
-        """Judge what was created, and last changed, at those revisions."""
+        """Return the status of the resource, or of a part such as a member.
+
+        The arguments are the revisions at which that part was created and
+        last changed.
+        """
         if self.device_id is None:
             return Status(constants.ERROR, 'No agent hosts it.')
         place = f'{self.host}/{self.device_name}'
@@ -72,7 +86,8 @@ class State(NamedTuple):
         return Status(constants.PENDING_UPDATE)
 
 
-def select_states() -> sa.Select[*tuple[Any, ...]]:
+def select_states() -> selection.Query:
+    """Select the fields of State, for every binding."""
     return (
         sa.select(
             *(getattr(Binding, name) for name in State._fields[:9]),
@@ -91,6 +106,7 @@ def select_states() -> sa.Select[*tuple[Any, ...]]:
 def states(
     connection: sa.Connection, resource_ids: Collection[str]
 ) -> dict[str, State]:
+    """Return the bindings of those resources, by the resource's id."""
     return {
         row.resource_id: State(*row)
         for ids in db_engine.batches(resource_ids)
@@ -101,6 +117,7 @@ def states(
 
 
 def on_agent(connection: sa.Connection, agent_id: str) -> list[str]:
+    """Return the ids of an agent's resources, sorted."""
     return list(
         connection.scalars(
             sa.select(Binding.resource_id)
@@ -117,6 +134,7 @@ def create(
     request: placement.Request,
     claimed: placement.Choice,
 ) -> None:
+    """Bind a new resource to the device that ``Placer.claim`` returned."""
     connection.execute(
         sa.insert(Binding).values(
             resource_id=resource_id,
@@ -132,7 +150,10 @@ def create(
 
 
 def advance(connection: sa.Connection, resource_id: str) -> State | None:
-    """Give it a new revision, and hold off other edits until the commit."""
+    """Raise a resource's revision, and lock its binding until the commit.
+
+    Return None if the resource does not exist.
+    """
     connection.execute(
         sa.update(Binding)
         .filter_by(resource_id=resource_id)
@@ -141,10 +162,10 @@ def advance(connection: sa.Connection, resource_id: str) -> State | None:
     return next(iter(states(connection, [resource_id]).values()), None)
 
 
-def old_place(
+def old_device(
     connection: sa.Connection, resource_id: str
 ) -> placement.Choice | None:
-    """Where a copy is kept until the new one is up."""
+    """Return the device that keeps a moved resource's old copy, if any."""
     row = connection.execute(
         sa.select(Device.id, Agent.id, Agent.host)
         .join(Agent, Agent.id == Device.agent_id)
@@ -155,9 +176,9 @@ def old_place(
 
 
 def move(connection: sa.Connection, advanced: State, device_id: str) -> None:
-    """Bind it to a device on which a slot has been taken."""
+    """Rebind a resource to a device on which the caller has taken a slot."""
     # After two moves in a row, the first device may still be what serves.
-    first = old_place(connection, advanced.resource_id)
+    first = old_device(connection, advanced.resource_id)
     old = first.device_id if first else advanced.device_id
     placement.free_slot(connection, advanced.device_id)
     connection.execute(

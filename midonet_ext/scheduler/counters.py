@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Count rare events in the database, whichever process meets them."""
+"""Counters for the metrics, kept in the database for all processes."""
 
 from typing import Final
 
@@ -14,6 +14,7 @@ SCHEDULING_FAILURES: Final = 'scheduling_failures'
 
 
 def add(connection: sa.Connection, name: str, resource: str) -> None:
+    """Count one event for a kind of resource, such as ``pool``."""
     key = {'name': name, 'resource': resource}
     update = sa.update(Counter).filter_by(**key)
     if not connection.execute(update.values(value=Counter.value + 1)).rowcount:
@@ -21,5 +22,6 @@ def add(connection: sa.Connection, name: str, resource: str) -> None:
 
 
 def read(connection: sa.Connection, name: str) -> dict[str, int]:
+    """Return a counter's value for each kind of resource."""
     query = sa.select(Counter.resource, Counter.value).filter_by(name=name)
     return dict(connection.execute(query).all())

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Service agents' devices, as the API shows them."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from neutron_lib import constants
 import sqlalchemy as sa
@@ -13,18 +13,22 @@ from midonet_ext.scheduler import liveness
 Agent = liveness.Agent
 Device = scheduler_models.ServiceDevice
 
-_FIELDS = (
-    'id',
-    'name',
-    'driver',
-    'admin_state_up',
-    'capacity',
-    'used',
-    'load',
-)
+
+class DeviceView(TypedDict):
+    """A device in a reply of ``/agents/{id}/devices``."""
+
+    id: str
+    name: str
+    driver: str
+    admin_state_up: bool
+    capacity: int
+    used: int
+    load: int
+    status: str
+    status_description: str | None
 
 
-def of_agent(connection: sa.Connection, agent_id: str) -> list[dict[str, Any]]:
+def of_agent(connection: sa.Connection, agent_id: str) -> list[DeviceView]:
     rows = connection.execute(
         sa.select(Device, liveness.is_silent().label('is_silent'))
         .join(Agent, Agent.id == Device.agent_id)
@@ -36,7 +40,7 @@ def of_agent(connection: sa.Connection, agent_id: str) -> list[dict[str, Any]]:
 
 def get(
     connection: sa.Connection, agent_id: str, id_or_name: str
-) -> dict[str, Any]:
+) -> DeviceView:
     for device in of_agent(connection, agent_id):
         if id_or_name.lower() in (device['id'], device['name']):
             return device
@@ -45,17 +49,26 @@ def get(
 
 def set_enabled(
     connection: sa.Connection, agent_id: str, id_or_name: str, enabled: bool
-) -> dict[str, Any]:
+) -> DeviceView:
     device = get(connection, agent_id, id_or_name)
     update = sa.update(Device).filter_by(id=device['id'])
     connection.execute(update.values(admin_state_up=enabled))
     return {**device, 'admin_state_up': enabled}
 
 
-def _view(row: Any) -> dict[str, Any]:
+def _view(row: sa.Row[*tuple[Any, ...]]) -> DeviceView:
     status = constants.ERROR if row.error else constants.ACTIVE
     reason = row.error
     if row.is_silent:
         status, reason = constants.DOWN, 'the agent is dead'
-    shown = {field: getattr(row, field) for field in _FIELDS}
-    return {**shown, 'status': status, 'status_description': reason}
+    return DeviceView(
+        id=row.id,
+        name=row.name,
+        driver=row.driver,
+        admin_state_up=row.admin_state_up,
+        capacity=row.capacity,
+        used=row.used,
+        load=row.load,
+        status=status,
+        status_description=reason,
+    )

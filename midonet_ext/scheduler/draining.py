@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The agents that take no new work, because they are drained."""
-
-from typing import Any
+"""Which agents are being drained, and so take no new work."""
 
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
@@ -12,9 +10,9 @@ from midonet_ext.db.models import moves as move_models
 Drain = move_models.Drain
 
 
-def includes(agent_id: Any) -> sa.ColumnElement[bool]:
-    covered: sa.ColumnElement[bool] = agent_id.in_(sa.select(Drain.agent_id))
-    return covered
+def includes(agent_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """Return SQL that is true if the column holds a draining agent's id."""
+    return agent_id.in_(sa.select(Drain.agent_id))
 
 
 def agent_ids(context: n_context.Context) -> set[str]:

@@ -8,35 +8,45 @@ import sqlalchemy as sa
 
 NAMESPACE = 'midonet_ext.scheduler_drivers'
 
-Order = list[sa.ColumnElement[Any]]
+# ORDER BY terms, the most important first.
+Order = list[sa.SQLColumnExpression[Any]]
 
 
 class Candidate(NamedTuple):
-    """The columns of a device that has room."""
+    """The SQL expressions by which a driver can rank a device."""
 
-    used: Any
-    capacity: Any
-    # As its driver measures it, such as in open connections.
-    load: Any
+    # How many resources the device hosts, and how many it may host.
+    used: sa.SQLColumnExpression[int]
+    capacity: sa.SQLColumnExpression[int]
+    # As the device's driver measures it, such as in open connections.
+    load: sa.SQLColumnExpression[int]
 
 
 class SchedulerDriver(abc.ABC):
+    """Decides which of the devices that fit a resource is the best."""
+
     @abc.abstractmethod
     def order(self, device: Candidate) -> Order:
-        """Return ORDER BY terms, the best first. Chance breaks ties."""
+        """Return ORDER BY terms, best device first. Ties break at random."""
 
 
 class Chance(SchedulerDriver):
+    """Picks a device at random."""
+
     def order(self, device: Candidate) -> Order:
         return []
 
 
 class LeastLoaded(SchedulerDriver):
+    """Prefers the device with the fewest resources, then the lowest load."""
+
     def order(self, device: Candidate) -> Order:
         return [device.used, device.load]
 
 
 class CapacityAware(SchedulerDriver):
+    """Prefers the device that uses the smallest share of its capacity."""
+
     def order(self, device: Candidate) -> Order:
         share = device.used * sa.literal_column('1e0') / device.capacity
         return [share, device.load, device.capacity.desc()]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Which agents have been heard from, as SQL."""
+"""Tell in SQL whether an agent's heartbeats have stopped."""
 
 import datetime
 
@@ -12,7 +12,7 @@ Agent = agent_model.Agent
 
 
 def is_silent(periods: int = 1) -> sa.ColumnElement[bool]:
-    """Whether an agent has been so for that many agent_down_time."""
+    """Return SQL for "no heartbeat in ``periods`` times agent_down_time"."""
     age = datetime.timedelta(seconds=periods * cfg.CONF.agent_down_time)
     silent: sa.ColumnElement[bool] = (
         Agent.heartbeat_timestamp < timeutils.utcnow() - age

@@ -1,93 +1,94 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Choose a device, in one statement however many there are."""
+"""Choose a service agent's device for a resource, and reserve room on it."""
 
-import collections
 from collections.abc import Mapping, Sequence
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oslo_db import exception as db_exc
 import sqlalchemy as sa
 
 from midonet_ext.db.models import scheduler as scheduler_models
-from midonet_ext.scheduler import draining
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import selection
 
 Agent = liveness.Agent
 Device = scheduler_models.ServiceDevice
+NothingFits = selection.NothingFits
 
-# Runners-up, in case others take the best device's last slot meanwhile.
+# How many devices to try, in case others take the best one's last slot.
 _SHORTLIST = 5
 
 
 @dataclasses.dataclass(frozen=True)
 class Request:
+    """What a resource needs of the device that is to host it."""
+
     agent_type: str
     driver: str
-    # It must be in one of these, if any, and had better be in the others.
+    # The availability zones that are allowed. If it is empty, all are.
     zones: Sequence[str] = ()
     preferred_zones: Sequence[str] = ()
-    # Slots that a plan has given away, by the device's id.
+    # The slots that a plan has given away already, by the device's id.
     planned: Mapping[str, int] = dataclasses.field(default_factory=dict)
     only_agent_id: str | None = None
     except_agent_id: str | None = None
 
 
 class Choice(NamedTuple):
+    """A device, with the agent that manages it."""
+
     device_id: str
     agent_id: str
     host: str
 
 
-class NothingFits(Exception):
-    def __init__(self, ruled_out: Mapping[str, Sequence[str]]) -> None:
-        """Take the names of hosts and devices, by the reason."""
-        self._ruled_out = ruled_out
-        super().__init__(self.explain(with_names=True))
-
-    def explain(self, with_names: bool | None) -> str:
-        reasons = [
-            f'{reason}: {", ".join(names) if with_names else len(names)}'
-            for reason, names in self._ruled_out.items()
-        ]
-        return '; '.join(reasons) or 'there is none'
-
-
 class Placer:
+    """Finds the devices that fit a request, ranked by a scheduler driver."""
+
     def __init__(self, driver: drivers.SchedulerDriver) -> None:
         self._driver = driver
 
     def choose(
         self, connection: sa.Connection, request: Request
     ) -> list[Choice]:
-        """Return the best few, or raise NothingFits."""
-        candidate = drivers.Candidate(
-            _used(request), Device.capacity, Device.load
+        """Return the best few devices, or raise NothingFits."""
+        search = selection.Search(
+            _select_devices(request), _filters(request), self._ranking(request)
         )
-        order = [*self._driver.order(candidate), sa.func.random()]
-        if request.preferred_zones:
-            is_near = Agent.availability_zone.in_(request.preferred_zones)
-            order.insert(0, sa.case((is_near, 0), else_=1))
-        rows = connection.execute(
-            _devices(request, Device.id, Agent.id, Agent.host)
-            .where(*(~rule for rule in _obstacles(request).values()))
-            .order_by(*order)
-            .limit(_SHORTLIST)
-        )
-        if choices := [Choice(*row) for row in rows]:
-            return choices
-        raise NothingFits(_ruled_out(connection, request))
+        best = selection.find_best(connection.execute, search, _SHORTLIST)
+        return [
+            Choice(target.device_id, target.agent_id, target.host)
+            for target in best
+            if target.device_id
+        ]
 
     def claim(self, connection: sa.Connection, request: Request) -> Choice:
+        """Take a slot on the best device, or raise NothingFits.
+
+        Bind the resource in the same transaction. RetryRequest asks for a
+        new transaction, because other workers have filled the best devices.
+        """
         for choice in self.choose(connection, request):
             if take_slot(connection, choice.device_id):
                 return choice
         # This transaction's snapshot would offer the same ones again.
         raise db_exc.RetryRequest(NothingFits({'full': ['the best devices']}))
 
+    def _ranking(self, request: Request) -> drivers.Order:
+        candidate = drivers.Candidate(
+            _used(request), Device.capacity, Device.load
+        )
+        ranking = [*self._driver.order(candidate), sa.func.random()]
+        if request.preferred_zones:
+            is_near = Agent.availability_zone.in_(request.preferred_zones)
+            ranking.insert(0, sa.case((is_near, 0), else_=1))
+        return ranking
+
 
 def take_slot(connection: sa.Connection, device_id: str) -> bool:
+    """Count one more resource on a device. Return False if it is full."""
     return bool(
         connection.execute(
             sa.update(Device)
@@ -103,17 +104,19 @@ def free_slot(connection: sa.Connection, device_id: str | None) -> None:
     )
 
 
-def _devices(request: Request, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
-    offers_it = sa.and_(
+def _select_devices(request: Request) -> selection.Query:
+    """An agent without the driver has a row too, to be explained."""
+    has_driver = sa.and_(
         Device.agent_id == Agent.id,
         Device.driver == request.driver,
         ~Device.retired,
     )
     query = (
-        sa.select(*columns)
+        sa.select(Agent.id, Agent.host, Device.id, Device.name)
         .select_from(Agent)
-        .outerjoin(Device, offers_it)
+        .outerjoin(Device, has_driver)
         .where(Agent.agent_type == request.agent_type)
+        .order_by(Agent.host, Device.name)
     )
     if request.only_agent_id:
         query = query.where(Agent.id == request.only_agent_id)
@@ -122,24 +125,9 @@ def _devices(request: Request, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     return query
 
 
-def _used(request: Request) -> Any:
-    if not request.planned:
-        return Device.used
-    return Device.used + sa.case(
-        dict(request.planned), value=Device.id, else_=0
-    )
-
-
-def _obstacles(request: Request) -> dict[str, sa.ColumnElement[bool]]:
-    """One list both chooses and explains, so the two cannot disagree."""
-    zone = sa.func.coalesce(Agent.availability_zone, '')
+def _filters(request: Request) -> selection.SqlFilters:
     return {
-        'dead': liveness.is_silent(),
-        'disabled': ~Agent.admin_state_up,
-        'draining': draining.includes(Agent.id),
-        'in another availability zone': (
-            zone.not_in(request.zones) if request.zones else sa.false()
-        ),
+        **selection.agent_filters(request.zones),
         f'without the driver {request.driver}': Device.id.is_(None),
         'device disabled': ~Device.admin_state_up,
         'device failed': Device.error.is_not(None),
@@ -147,17 +135,9 @@ def _obstacles(request: Request) -> dict[str, sa.ColumnElement[bool]]:
     }
 
 
-def _ruled_out(
-    connection: sa.Connection, request: Request
-) -> dict[str, list[str]]:
-    reason = sa.case(
-        *((rule, name) for name, rule in _obstacles(request).items())
+def _used(request: Request) -> sa.SQLColumnExpression[int]:
+    if not request.planned:
+        return Device.used
+    return Device.used + sa.case(
+        dict(request.planned), value=Device.id, else_=0
     )
-    names = collections.defaultdict(list)
-    for why, host, device in connection.execute(
-        _devices(request, reason, Agent.host, Device.name).order_by(
-            Agent.host, Device.name
-        )
-    ):
-        names[why].append(f'{host}/{device}' if device else host)
-    return names

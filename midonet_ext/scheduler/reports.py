@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Store what a service agent reports, and say what it must run."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from oslo_utils import uuidutils
@@ -16,22 +17,31 @@ Agent = liveness.Agent
 Binding = scheduler_models.Binding
 Device = scheduler_models.ServiceDevice
 
+_Row = sa.Row[*tuple[Any, ...]]
+
 _RETIRED = {'retired': True, 'error': 'the agent no longer manages it'}
 
 
 class Answer(NamedTuple):
+    """What follows from an agent's report."""
+
+    # What each of the agent's devices must run, by the device's name.
     assignments: dict[str, protocol.Assignment]
     # The hosts whose old copies are no longer needed.
-    relieved: set[str]
+    hosts_to_wake: set[str]
 
 
 def record(
     connection: sa.Connection, agent_id: str, report: protocol.Report
 ) -> Answer:
+    """Store a report. Wake the answer's hosts only after the commit."""
     answer = Answer({}, set())
     for name, device_id in _store_devices(connection, agent_id, report):
-        answer.assignments[name] = _assign(
-            connection, device_id, report[name]['resources'], answer.relieved
+        answer.assignments[name] = _assignment_of(
+            connection,
+            device_id,
+            report[name]['resources'],
+            answer.hosts_to_wake,
         )
     return answer
 
@@ -65,7 +75,7 @@ def _store_devices(
 
 
 def _update(
-    connection: sa.Connection, row: Any, values: dict[str, Any]
+    connection: sa.Connection, row: _Row, values: Mapping[str, object]
 ) -> None:
     if any(getattr(row, key) != value for key, value in values.items()):
         connection.execute(
@@ -73,18 +83,19 @@ def _update(
         )
 
 
-def _assign(
+def _assignment_of(
     connection: sa.Connection,
     device_id: str,
     held: dict[str, protocol.Outcome | None],
-    relieved: set[str],
+    hosts_to_wake: set[str],
 ) -> protocol.Assignment:
+    """Store a device's outcomes, and return what the device must run."""
     assignment: protocol.Assignment = {}
     bound = sa.select(Binding).filter_by(device_id=device_id)
     for row in connection.execute(bound).all():
         assignment[row.resource_id] = row.revision
         if outcome := held.get(row.resource_id):
-            relieved.update(_store_outcome(connection, row, outcome))
+            hosts_to_wake.update(_store_outcome(connection, row, outcome))
     # A copy stays for as long as it may be the only one that serves.
     is_needed = sa.or_(
         Binding.old_device_id == device_id, Binding.device_id.is_(None)
@@ -98,19 +109,19 @@ def _assign(
 
 
 def _store_outcome(
-    connection: sa.Connection, row: Any, outcome: protocol.Outcome
+    connection: sa.Connection, row: _Row, outcome: protocol.Outcome
 ) -> list[str]:
-    """Return the host that it relieves, if any."""
+    """Return the host whose old copy this outcome makes needless, if any."""
     revision, error = outcome['revision'], _storable(outcome['error'])
     if (revision, error) == (row.reported, row.error):
         return []
-    values: dict[str, Any] = {'reported': revision, 'error': error}
+    values: dict[str, object] = {'reported': revision, 'error': error}
     if not error:
         values['old_device_id'] = None
     stored = connection.execute(
         sa.update(Binding)
         .filter_by(resource_id=row.resource_id, device_id=row.device_id)
-        # A late report must not undo a newer one, or vouch for a later stay.
+        # A late report must not undo a newer one, or count for a later move.
         .where(Binding.reported <= revision, Binding.placed <= revision)
         .values(values)
     ).rowcount

@@ -15,7 +15,7 @@ def _agent() -> sa.ForeignKey:
 
 
 class Drain(model_base.BASEV2):
-    """While an agent has a row here, it takes no new work."""
+    """Marks an agent that gives up its resources and takes no new ones."""
 
     __tablename__ = 'midonet_drains'
 
@@ -26,7 +26,7 @@ class Drain(model_base.BASEV2):
 
 
 class MoveRecord(model_base.BASEV2):
-    """A resource on its way off an agent. It is written before each step."""
+    """How far a resource has come on its way off an agent."""
 
     __tablename__ = 'midonet_moves'
 
@@ -36,8 +36,9 @@ class MoveRecord(model_base.BASEV2):
     resource_id: orm.Mapped[str] = orm.mapped_column(
         base.UUID, primary_key=True
     )
-    # Which worker it belongs to.
+    # Which mover owns the row: ``drain`` or ``extension``.
     cause: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
+    # One of the states in ``moves/states.py``.
     state: orm.Mapped[str] = orm.mapped_column(sa.String(16))
     # No foreign key: the move must be undone if its target is deleted.
     target_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID)

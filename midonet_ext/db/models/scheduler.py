@@ -11,7 +11,7 @@ _NAME = sa.String(64)
 
 
 class ServiceDevice(model_base.BASEV2):
-    """A place where a service agent can run resources."""
+    """A place where a service agent runs resources, such as one BIG-IP."""
 
     __tablename__ = 'midonet_service_devices'
     __table_args__ = (
@@ -27,7 +27,7 @@ class ServiceDevice(model_base.BASEV2):
     )
     name: orm.Mapped[str] = orm.mapped_column(_NAME)
     admin_state_up: orm.Mapped[bool] = orm.mapped_column(default=True)
-    # Its bindings. Only an update that finds room raises this.
+    # The number of its bindings. Only an update that finds room raises this.
     used: orm.Mapped[int] = orm.mapped_column(default=0)
     # The rest is the agent's report.
     driver: orm.Mapped[str] = orm.mapped_column(_NAME)
@@ -43,30 +43,37 @@ def _device() -> sa.ForeignKey:
 
 
 class Binding(model_base.BASEV2):
-    """One for each resource, for all of its life, even with no device."""
+    """Which device hosts a resource, and which revision the device runs.
+
+    A resource has this row for all of its life, even while it has no device.
+    """
 
     __tablename__ = 'midonet_service_bindings'
 
     resource_id: orm.Mapped[str] = orm.mapped_column(
         base.UUID, primary_key=True
     )
-    # What it needs. ``zones`` is a JSON list, and empty for any.
+    # What the resource needs. ``zones`` is a JSON list, and empty for any.
     agent_type: orm.Mapped[str] = orm.mapped_column(base.TEXT)
     driver: orm.Mapped[str] = orm.mapped_column(_NAME)
     zones: orm.Mapped[str] = orm.mapped_column(sa.Text)
     device_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID, _device())
-    # After a move, this one keeps its copy until the new one is up.
+    # After a move, this device keeps its copy until the new one is up.
     old_device_id: orm.Mapped[str | None] = orm.mapped_column(
         base.UUID, _device()
     )
+    # Each change of the resource raises this.
     revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
-    # The revisions at which it came to its device, and that was last tried.
+    # The revision at which the resource was bound to its present device.
     placed: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
+    # The last revision that an agent tried to apply, and how that failed.
     reported: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
 
 
 class Counter(model_base.BASEV2):
+    """How often an event has happened to one kind of resource."""
+
     __tablename__ = 'midonet_counters'
 
     name: orm.Mapped[str] = orm.mapped_column(_NAME, primary_key=True)

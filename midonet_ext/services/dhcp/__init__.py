@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""DHCP scheduling that respects drains, and moving networks."""

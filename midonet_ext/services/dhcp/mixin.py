@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The DHCP scheduler's routes, for what Neutron's own code does not expect."""
+"""Adapt Neutron's DHCP scheduling API to bad ids and to MidoNet agents."""
 
 from typing import Any
 
@@ -10,10 +10,13 @@ from midonet_ext import exceptions
 
 
 class DhcpSchedulerMixin:
-    """Put it before Ml2Plugin among the bases."""
+    """Refuses a malformed network id, and lists no networks on MidoNet agents.
+
+    Put it before Ml2Plugin among the bases.
+    """
 
     def add_network_to_dhcp_agent(
-        self, context: n_context.Context, id: str, network_id: Any
+        self, context: n_context.Context, id: str, network_id: str
     ) -> None:
         exceptions.check_id('network_id', network_id)
         stock: Any = super()
@@ -21,11 +24,11 @@ class DhcpSchedulerMixin:
 
     def list_networks_on_dhcp_agent(
         self: Any, context: n_context.Context, id: str
-    ) -> Any:
+    ) -> object:
         stock: Any = super()
         try:
             return stock.list_networks_on_dhcp_agent(context, id)
         except agent_exc.AgentNotFound:
-            # It raises in turn, unless the agent is MidoNet's.
+            # This raises too, unless the agent is MidoNet's.
             self.get_agent(context, id)
             return {'networks': []}

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """Move networks between DHCP agents."""
 
-from typing import Any
-
 from neutron.common import utils as n_utils
 from neutron.db.network_dhcp_agent_binding import models
 from neutron.objects import network as network_obj
+from neutron.plugins.ml2 import plugin as ml2_plugin
 from neutron_lib import constants
 
 from midonet_ext.moves import workload
@@ -15,12 +14,14 @@ Context = workload.Context
 
 
 class Networks(workload.NeutronWorkload):
+    """Moves a network by binding the target, then unbinding the source."""
+
     resource = 'network'
     agent_type = constants.AGENT_TYPE_DHCP
     table = models.NetworkDhcpAgentBinding
     resource_column, agent_column = 'network_id', 'dhcp_agent_id'
 
-    def __init__(self, core_plugin: Any) -> None:
+    def __init__(self, core_plugin: ml2_plugin.Ml2Plugin) -> None:
         self._core = core_plugin
 
     def warning(self) -> str | None:
@@ -43,7 +44,7 @@ class Networks(workload.NeutronWorkload):
         )
         segment_ids = {
             subnet.get('segment_id')
-            for subnet in self._served(context, resource_id)
+            for subnet in self._dhcp_subnets(context, resource_id)
         }
         needed = _segments(context, source.host) & segment_ids
 
@@ -55,39 +56,46 @@ class Networks(workload.NeutronWorkload):
                 needed and needed - _segments(context, agent.host)
             )
 
-        obstacles = {'not on its network': is_cut_off}
-        return self._pick(context, resource_id, source, plan, zones, obstacles)
+        filters = {'not on its network': is_cut_off}
+        return self._choose_agent(
+            context, resource_id, source, plan, zones, filters
+        )
 
-    def arrive(self, context: Context, trip: workload.Trip) -> None:
-        network_id, target = trip.resource_id, trip.target
-        if target.id not in self._holders(context, network_id):
+    def arrive(self, context: Context, move: workload.Move) -> None:
+        network_id, target = move.resource_id, move.target
+        if target.id not in self._hosting_agent_ids(context, network_id):
             self._core.add_network_to_dhcp_agent(
                 context, target.id, network_id
             )
         elif notifier := self._core.agent_notifiers.get(self.agent_type):
             notifier.network_added_to_agent(context, network_id, target.host)
 
-    def awaits(self, context: Context, trip: workload.Trip) -> str | None:
-        network_id, host = trip.resource_id, trip.target.host
+    def why_not_ready(
+        self, context: Context, move: workload.Move
+    ) -> str | None:
+        network_id, host = move.resource_id, move.target.host
         network = self._core.get_network(context, network_id)
         if not (
-            network['admin_state_up'] and self._served(context, network_id)
+            network['admin_state_up']
+            and self._dhcp_subnets(context, network_id)
         ):
             return None
         device_id = n_utils.get_dhcp_agent_device_id(network_id, host)
         is_up = workload.ports_are_up(context, device_id, host)
         return None if is_up else 'its DHCP port is not up yet'
 
-    def leave(self, context: Context, trip: workload.Trip) -> None:
-        holders = self._holders(context, trip.resource_id)
-        if {trip.source.id, trip.target.id} <= holders:
+    def leave(self, context: Context, move: workload.Move) -> None:
+        holders = self._hosting_agent_ids(context, move.resource_id)
+        if {move.source.id, move.target.id} <= holders:
             self._core.remove_network_from_dhcp_agent(
-                context, trip.source.id, trip.resource_id
+                context, move.source.id, move.resource_id
             )
 
-    def _served(self, context: Context, network_id: str) -> Any:
+    def _dhcp_subnets(
+        self, context: Context, network_id: str
+    ) -> list[dict[str, object]]:
         filters = {'network_id': [network_id], 'enable_dhcp': [True]}
-        return self._core.get_subnets(context, filters)
+        return list(self._core.get_subnets(context, filters))
 
 
 def _segments(context: Context, host: str) -> set[str]:

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Drain: move everything off an agent before its maintenance."""

@@ -2,7 +2,7 @@
 """The ``agent_drain`` service plugin."""
 
 import functools
-from typing import Any
+from typing import TypedDict
 
 from neutron.api import extensions as neutron_extensions
 from neutron.objects import agent as agent_obj
@@ -24,6 +24,7 @@ from midonet_ext.common import preload
 from midonet_ext.common import rpc
 from midonet_ext.db.models import moves as move_models
 from midonet_ext.moves import mover
+from midonet_ext.moves import states
 from midonet_ext.moves import workload as workloads
 from midonet_ext.runtime import jobs
 from midonet_ext.runtime import worker
@@ -36,14 +37,21 @@ from midonet_ext.services.router import workload as routers
 
 Context = n_context.Context
 Drain = move_models.Drain
-# An agent, as the API shows it.
-Agent = dict[str, Any]
 
 PLUGIN_TYPE = 'agent_drain'
 DEFAULT_PARALLEL = 4
 
 
+class Agent(TypedDict):
+    """The fields that a drain reads of an agent as the API shows it."""
+
+    id: str
+    agent_type: str
+
+
 class DrainPlugin(base.ServicePluginBase):
+    """Serves the drain API, and runs the worker that moves the resources."""
+
     supported_extension_aliases = ['agent-drain']
 
     def __init__(self) -> None:
@@ -63,7 +71,8 @@ class DrainPlugin(base.ServicePluginBase):
     @db_api.retry_if_session_inactive()
     def plan_drain(
         self, context: Context, agent: Agent, max_parallel: int | None
-    ) -> dict[str, Any]:
+    ) -> progress.DrainView:
+        """Return where each resource would go, and change nothing."""
         workload = self._workload_of(agent)
         source = agent_obj.Agent.get_object(context, id=agent['id'])
         if source is None:
@@ -80,32 +89,37 @@ class DrainPlugin(base.ServicePluginBase):
     @db_api.retry_if_session_inactive()
     def start_drain(
         self, context: Context, agent: Agent, max_parallel: int | None
-    ) -> Any:
-        """A second call only changes the pace, and retries what is blocked."""
+    ) -> progress.DrainView:
+        """Mark an agent as draining. The worker then moves its resources.
+
+        A second call only changes the pace, and retries what is blocked.
+        """
         self._workload_of(agent)
         try:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 drain = session.get(Drain, agent['id'])
-                stale = [mover.BLOCKED]
+                stale = [states.BLOCKED]
                 if drain is None:
                     drain = Drain(agent_id=agent['id'])
                     session.add(drain)
-                    stale.append(mover.MOVED)
+                    stale.append(states.MOVED)
                 drain.max_parallel = (
                     max_parallel or drain.max_parallel or DEFAULT_PARALLEL
                 )
                 session.connection().execute(
-                    sa.delete(progress.Move)
+                    sa.delete(move_models.MoveRecord)
                     .filter_by(cause=progress.CAUSE, source_id=agent['id'])
-                    .where(progress.Move.state.in_(stale))
+                    .where(move_models.MoveRecord.state.in_(stale))
                 )
         except db_exc.DBReferenceError:
             raise agent_exc.AgentNotFound(id=agent['id']) from None
-        return self.get_drain(context, agent)
+        view: progress.DrainView = self.get_drain(context, agent)
+        return view
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_WRITER
-    def get_drain(self, context: Context, agent: Agent) -> dict[str, Any]:
+    def get_drain(self, context: Context, agent: Agent) -> progress.DrainView:
+        """Return how far an agent's drain has come."""
         workload = self._workload_of(agent)
         drain = context.session.get(Drain, agent['id'])
         items = (
@@ -122,7 +136,7 @@ class DrainPlugin(base.ServicePluginBase):
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_WRITER
     def end_drain(self, context: Context, agent: Agent) -> None:
-        """The moves that are under way still finish."""
+        """Let an agent take work again. Moves under way still finish."""
         self._workload_of(agent)
         context.session.connection().execute(
             sa.delete(Drain).filter_by(agent_id=agent['id'])
@@ -130,7 +144,10 @@ class DrainPlugin(base.ServicePluginBase):
 
     @functools.cached_property
     def _workloads(self) -> dict[str, workloads.Workload]:
-        """Not before its first use, as other plugins may load after this."""
+        """The workload of each agent type.
+
+        It is found at first use, because other plugins may load after ours.
+        """
         found: list[workloads.Workload] = []
         for plugin in directory.get_unique_plugins():
             if isinstance(getattr(plugin, 'service', None), service.Service):
@@ -154,10 +171,13 @@ class DrainPlugin(base.ServicePluginBase):
 
     def _create_mover(self, job_context: jobs.JobContext) -> jobs.Step:
         return mover.Mover(
-            progress.CAUSE, job_context.lease, self._workloads, self._orders
+            progress.CAUSE,
+            job_context.lease,
+            self._workloads,
+            self._move_requests,
         ).step
 
-    def _orders(self, context: Context) -> dict[str, mover.Order]:
+    def _move_requests(self, context: Context) -> dict[str, mover.MoveRequest]:
         agent = liveness.Agent
         query = sa.select(agent.id, agent.agent_type, Drain.max_parallel)
         with db_api.CONTEXT_WRITER.using(context) as session:
@@ -165,13 +185,15 @@ class DrainPlugin(base.ServicePluginBase):
                 query.join(Drain, Drain.agent_id == agent.id)
             )
             return {
-                agent_id: mover.Order(workload.hosted(context, agent_id), most)
+                agent_id: mover.MoveRequest(
+                    workload.hosted(context, agent_id), most
+                )
                 for agent_id, agent_type, most in drains.all()
                 if (workload := self._workloads.get(agent_type))
             }
 
 
-def _schedules(plugin: Any, alias: str) -> bool:
+def _schedules(plugin: object, alias: str) -> bool:
     return bool(
         plugin and api_extensions.is_extension_supported(plugin, alias)
     )

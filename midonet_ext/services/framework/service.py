@@ -36,20 +36,27 @@ Context = n_context.Context
 
 
 class Edit:
-    """One transaction. Its first call takes a lock, so read after that."""
+    """Changes bindings within one transaction of ``Service.editing``.
+
+    Call ``create`` or ``advance`` before you read the resource's own rows:
+    that call takes the lock which keeps other edits out.
+    """
 
     def __init__(self, session: orm.Session, placer: placement.Placer) -> None:
         self.session = session
+        # The hosts to wake after the commit.
         self.hosts: set[str] = set()
         self._placer = placer
 
     def create(self, resource_id: str, request: placement.Request) -> None:
+        """Bind a new resource to the best device, or raise NothingFits."""
         connection = self.session.connection()
         choice = self._placer.claim(connection, request)
         bindings.create(connection, resource_id, request, choice)
         self.hosts.add(choice.host)
 
     def advance(self, resource_id: str) -> bindings.State | None:
+        """Lock a resource and raise its revision. None means it is gone."""
         state = bindings.advance(self.session.connection(), resource_id)
         if state and state.host:
             self.hosts.add(state.host)
@@ -58,13 +65,13 @@ class Edit:
     def move(
         self, advanced: bindings.State, agent_id: str | None = None
     ) -> None:
-        """Bind it to the best device, of that agent if one is given."""
+        """Rebind a resource to the best device, of that agent if given."""
         connection = self.session.connection()
         request = dataclasses.replace(
             advanced.request(), only_agent_id=agent_id
         )
         # Going back to a copy that still serves is no new work.
-        choice = bindings.old_place(connection, advanced.resource_id)
+        choice = bindings.old_device(connection, advanced.resource_id)
         if not (
             choice
             and choice.agent_id == agent_id
@@ -75,12 +82,19 @@ class Edit:
         self.hosts.add(choice.host)
 
     def delete(self, advanced: bindings.State) -> None:
+        """Unbind a resource. Delete its own rows before this call."""
         self.session.flush()
         bindings.delete(self.session.connection(), advanced)
 
 
 class Service(abc.ABC):
-    """A plugin has one, and gives Neutron its worker and its listener."""
+    """Places a service's resources, talks to its agents, and fails them over.
+
+    Subclass it, set ``kind``, and keep an instance as your plugin's
+    ``service``, where the drain plugin finds it. The plugin must pass
+    ``worker`` to its ``add_worker``, and return ``listen()`` from its
+    ``start_rpc_listeners``. Change resources only inside ``editing``.
+    """
 
     kind: protocol.Kind
 
@@ -105,21 +119,25 @@ class Service(abc.ABC):
     @abc.abstractmethod
     def describe(
         self, session: orm.Session, resource_ids: Collection[str]
-    ) -> dict[str, dict[str, Any]]:
-        """Return all that a driver needs to know of those resources."""
+    ) -> Mapping[str, Mapping[str, object]]:
+        """Return all that a driver needs to know of each resource, by id."""
 
     @abc.abstractmethod
     def observe(
         self, session: orm.Session, state: bindings.State, seen: Any
     ) -> None:
-        """Store what a driver has measured."""
+        """Store what a driver has measured, in the form that it sent."""
 
-    def listen(self, *more_endpoints: object) -> Any:
+    def listen(
+        self, *more_endpoints: object
+    ) -> list[oslo_messaging.MessageHandlingServer]:
+        """Start to answer the agents' calls, and return the RPC servers."""
         topic = self.kind.server_topic
-        return rpc.listen(topic, _Endpoint(self), *more_endpoints)
+        return list(rpc.listen(topic, _AgentCallbacks(self), *more_endpoints))
 
     @contextlib.contextmanager
     def editing(self, context: Context) -> Iterator[Edit]:
+        """Open a transaction, and wake the agents concerned after it."""
         try:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 edit = Edit(session, self.placer)
@@ -132,7 +150,10 @@ class Service(abc.ABC):
         self.wake(edit.hosts)
 
     def wake(self, hosts: Iterable[str]) -> None:
-        """In the background: a dead broker must delay no request."""
+        """Tell agents to sync now.
+
+        This returns at once, so that a dead broker delays no request.
+        """
         for host in hosts:
             cast = functools.partial(self._cast, host)
             call = runner.Call('wake', cast, replaces={'wake'})
@@ -153,8 +174,11 @@ class Service(abc.ABC):
         ).step
 
 
-class _Endpoint:
-    """It always takes the writer: a replica could lag behind a wake-up."""
+class _AgentCallbacks:
+    """The RPC methods that service agents call.
+
+    All use the writer database, because a replica could lag behind a wake-up.
+    """
 
     target = oslo_messaging.Target(version=protocol.VERSION)
 
@@ -165,7 +189,10 @@ class _Endpoint:
     def sync(
         self, context: Context, host: str, report: protocol.Report
     ) -> dict[str, protocol.Assignment] | None:
-        """Return None until the agent's first heartbeat has arrived."""
+        """Store a report, and return what each device must run.
+
+        Return None until the agent's first heartbeat has arrived.
+        """
         agent = sa.select(liveness.Agent.id).filter_by(
             agent_type=self._service.kind.agent_type, host=host
         )
@@ -174,7 +201,7 @@ class _Endpoint:
             if agent_id is None:
                 return None
             answer = reports.record(session.connection(), agent_id, report)
-        self._service.wake(answer.relieved)
+        self._service.wake(answer.hosts_to_wake)
         return answer.assignments
 
     @db_api.retry_if_session_inactive()
@@ -195,7 +222,7 @@ class _Endpoint:
 
     @db_api.retry_if_session_inactive()
     def observe(
-        self, context: Context, host: str, seen: Mapping[str, Any]
+        self, context: Context, host: str, seen: Mapping[str, object]
     ) -> None:
         with db_api.CONTEXT_WRITER.using(context) as session:
             for state in hosted_at(session, host, seen).values():
@@ -205,6 +232,7 @@ class _Endpoint:
 def hosted_at(
     session: orm.Session, host: str, resource_ids: Collection[str]
 ) -> dict[str, bindings.State]:
+    """Return the bindings of those of the resources that a host runs."""
     states = bindings.states(session.connection(), resource_ids)
     return {
         resource_id: state

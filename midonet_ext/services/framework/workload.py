@@ -14,6 +14,8 @@ Context = workload.Context
 
 
 class ServiceWorkload(workload.Workload):
+    """Moves a Service's resources, such as pools, by rebinding them."""
+
     def __init__(self, its_service: service.Service) -> None:
         self._service = its_service
         self.resource = its_service.kind.resource
@@ -43,22 +45,24 @@ class ServiceWorkload(workload.Workload):
         return best.agent_id
 
     @db_api.retry_if_session_inactive()
-    def arrive(self, context: Context, trip: workload.Trip) -> None:
-        if _state(context, trip.resource_id).agent_id != trip.source.id:
+    def arrive(self, context: Context, move: workload.Move) -> None:
+        if _state(context, move.resource_id).agent_id != move.source.id:
             return
         with self._service.editing(context) as edit:
-            state = edit.advance(trip.resource_id)
-            if state and state.agent_id == trip.source.id:
-                edit.move(state, trip.target.id)
+            state = edit.advance(move.resource_id)
+            if state and state.agent_id == move.source.id:
+                edit.move(state, move.target.id)
 
-    def awaits(self, context: Context, trip: workload.Trip) -> str | None:
-        state = _state(context, trip.resource_id)
-        if state.agent_id == trip.source.id or state.reported < state.placed:
+    def why_not_ready(
+        self, context: Context, move: workload.Move
+    ) -> str | None:
+        state = _state(context, move.resource_id)
+        if state.agent_id == move.source.id or state.reported < state.placed:
             return 'it is not configured yet'
         return state.error
 
-    def leave(self, context: Context, trip: workload.Trip) -> None:
-        """The old copy is released by the report of the new one."""
+    def leave(self, context: Context, move: workload.Move) -> None:
+        """Do nothing: the target's report releases the old copy."""
 
 
 def _state(context: Context, resource_id: str) -> bindings.State:

@@ -2,9 +2,9 @@
 """Which L3 agent extensions a router needs, and which an agent runs."""
 
 import importlib
-from typing import Any
 
 from neutron.db.models import l3 as l3_models
+from neutron.objects import agent as agent_obj
 from neutron_fwaas.common import fwaas_constants
 from neutron_fwaas.db.firewall.v2 import models as fwaas_models
 from neutron_lib import context as n_context
@@ -14,8 +14,11 @@ from neutron_lib.plugins import directory
 import sqlalchemy as sa
 
 
-def routers_by_extension() -> dict[str, sa.Select[Any]]:
-    """Select ``router_id``, for each service that the server runs."""
+def routers_by_extension() -> dict[str, sa.Select[str]]:
+    """Return a query for the ids of the routers that need each extension.
+
+    Only the extensions of services that this server runs are listed.
+    """
     found = {}
     if firewall := directory.get_plugin(fwaas_constants.FIREWALL_V2):
         link = l3_models.RouterPort
@@ -32,6 +35,7 @@ def routers_by_extension() -> dict[str, sa.Select[Any]]:
 
 
 def of_router(context: n_context.Context, router_id: str) -> set[str]:
+    """Return the names of the extensions that a router needs."""
     with db_api.CONTEXT_READER.using(context) as session:
         return {
             name
@@ -44,5 +48,6 @@ def of_router(context: n_context.Context, router_id: str) -> set[str]:
         }
 
 
-def lacking(agent: Any, needed: set[str]) -> set[str]:
+def lacking(agent: agent_obj.Agent, needed: set[str]) -> set[str]:
+    """Return those of the needed extensions that an agent does not run."""
     return needed.difference(agent.configurations.get('extensions', ()))

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``midonet_router`` service plugin."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from neutron.extensions import l3
 from neutron.extensions import l3agentscheduler
+from neutron.objects import agent as agent_obj
 from neutron.objects import l3agent as l3agent_obj
 from neutron.services.l3_router import l3_router_plugin
 from neutron_lib import constants
@@ -25,9 +27,13 @@ from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming
 
 Context = n_context.Context
+# A router as Neutron's ``get_router`` returns it.
+_Router = Mapping[str, Any]
 
 
 class AgentLacksExtension(n_exc.Conflict):
+    """An admin named an L3 agent that cannot run the router's services."""
+
     message = _(
         'Router %(router_id)s needs the extension %(names)s, which the L3 '
         'agent on %(host)s does not run.'
@@ -35,7 +41,12 @@ class AgentLacksExtension(n_exc.Conflict):
 
 
 class RouterPlugin(l3_router_plugin.L3RouterPlugin):
-    """It narrows the candidates, so it suits any router_scheduler_driver."""
+    """Neutron's router plugin, made aware of drains and agent extensions.
+
+    A router goes only to an agent that is not draining and that runs the
+    extensions which the router needs. The plugin narrows the candidates, so
+    this holds with any ``router_scheduler_driver``.
+    """
 
     __native_pagination_support = True
     __native_sorting_support = True
@@ -54,10 +65,10 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     def get_l3_agent_candidates(
         self,
         context: Context,
-        sync_router: dict[str, Any],
-        l3_agents: list[Any],
+        sync_router: _Router,
+        l3_agents: list[agent_obj.Agent],
         ignore_admin_state: bool = False,
-    ) -> list[Any]:
+    ) -> list[agent_obj.Agent]:
         needed = needs.of_router(context, sync_router['id'])
         drained = draining.agent_ids(context)
         return [
@@ -69,7 +80,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
         ]
 
     def validate_agent_router_combination(
-        self, context: Context, agent: Any, router: dict[str, Any]
+        self, context: Context, agent: agent_obj.Agent, router: _Router
     ) -> None:
         if agent.agent_type == constants.AGENT_TYPE_L3:
             if agent.id in draining.agent_ids(context):
@@ -83,7 +94,7 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
 
     @db_api.retry_if_session_inactive()
     def add_router_to_l3_agent(
-        self, context: Context, agent_id: str, router_id: Any, **kwargs: Any
+        self, context: Context, agent_id: str, router_id: str, **kwargs: object
     ) -> None:
         exceptions.check_id('router_id', router_id)
         router = self.get_router(context, router_id.lower())
@@ -123,11 +134,13 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
             context, agent.id, router_id.lower()
         )
 
-    def list_routers_on_l3_agent(self, context: Context, agent_id: str) -> Any:
+    def list_routers_on_l3_agent(
+        self, context: Context, agent_id: str
+    ) -> object:
         try:
             return super().list_routers_on_l3_agent(context, agent_id)
         except agent_exc.AgentNotFound:
-            # It raises in turn, unless the agent is MidoNet's.
+            # This raises too, unless the agent is MidoNet's.
             self._core_plugin.get_agent(context, agent_id)
             return {'routers': []}
 

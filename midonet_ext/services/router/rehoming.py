@@ -2,9 +2,9 @@
 """Move routers off the agents that lack an extension which they need."""
 
 import collections
-from typing import Any
 
 from neutron.db.models import l3agent
+from neutron.services.l3_router import l3_router_plugin
 from neutron_lib import constants
 from neutron_lib.db import api as db_api
 import sqlalchemy as sa
@@ -21,25 +21,32 @@ _MAX_PARALLEL = 8
 
 
 class _Misplaced(routers.Routers):
-    def awaits(
-        self, context: workload.Context, trip: workload.Trip
+    """Moves routers without waiting for the new copy to be wired."""
+
+    def why_not_ready(
+        self, context: workload.Context, move: workload.Move
     ) -> str | None:
         """The old copy goes at once: it may pass what a firewall denies."""
-        if trip.target.id in self._holders(context, trip.resource_id):
+        if move.target.id in self._hosting_agent_ids(
+            context, move.resource_id
+        ):
             return None
-        return super().awaits(context, trip)
+        return super().why_not_ready(context, move)
 
 
-def job(l3_plugin: Any) -> jobs.Job:
+def job(l3_plugin: l3_router_plugin.L3RouterPlugin) -> jobs.Job:
+    """Return the job that keeps moving such routers."""
+
     def create(job_context: jobs.JobContext) -> jobs.Step:
         workloads = {constants.AGENT_TYPE_L3: _Misplaced(l3_plugin)}
         lease = job_context.lease
-        return mover.Mover('extension', lease, workloads, _orders).step
+        return mover.Mover('extension', lease, workloads, _move_requests).step
 
     return jobs.Job('move routers to their extensions', create)
 
 
-def _orders(context: workload.Context) -> dict[str, mover.Order]:
+def _move_requests(context: workload.Context) -> dict[str, mover.MoveRequest]:
+    """Find the misplaced routers, by the id of the agent that hosts them."""
     binding = l3agent.RouterL3AgentBinding
     misplaced = collections.defaultdict(set)
     with db_api.CONTEXT_READER.using(context) as session:
@@ -51,7 +58,7 @@ def _orders(context: workload.Context) -> dict[str, mover.Order]:
                 agents.filter_by(agent_type=constants.AGENT_TYPE_L3)
             )
         }
-        for name, needy in needs.routers_by_extension().items():
+        for name, router_ids_query in needs.routers_by_extension().items():
             unfit = [
                 i for i, extensions in runs.items() if name not in extensions
             ]
@@ -60,11 +67,11 @@ def _orders(context: workload.Context) -> dict[str, mover.Order]:
             for agent_id, router_id in session.execute(
                 sa.select(binding.l3_agent_id, binding.router_id).where(
                     binding.l3_agent_id.in_(unfit),
-                    binding.router_id.in_(needy),
+                    binding.router_id.in_(router_ids_query),
                 )
             ):
                 misplaced[agent_id].add(router_id)
     return {
-        agent_id: mover.Order(sorted(router_ids), _MAX_PARALLEL)
+        agent_id: mover.MoveRequest(sorted(router_ids), _MAX_PARALLEL)
         for agent_id, router_ids in misplaced.items()
     }

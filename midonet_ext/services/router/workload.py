@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 """Move routers between L3 agents."""
 
-from typing import Any
+import functools
+from typing import NamedTuple
 
 from neutron.common import utils as n_utils
 from neutron.db.models import l3 as l3_models
 from neutron.db.models import l3_attrs
 from neutron.db.models import l3agent
+from neutron.services.l3_router import l3_router_plugin
 from neutron_lib import constants
 from neutron_lib import rpc as n_rpc
 from neutron_lib.agent import topics
@@ -23,10 +25,18 @@ Context = workload.Context
 _CALL_TIMEOUT = 5
 
 
-class Routers(workload.NeutronWorkload):
-    """A legacy router has one binding, which goes to the target at once.
+class _RouterFlags(NamedTuple):
+    admin_state_up: bool
+    ha: bool | None
+    distributed: bool | None
 
-    The source is not told until the target has wired it, and so serves on.
+
+class Routers(workload.NeutronWorkload):
+    """Moves routers between L3 agents.
+
+    A legacy router has one binding, which goes to the target at once. The
+    source is not told until the target has wired the router, and so keeps
+    serving. An HA router gains a binding first, and then loses one.
     """
 
     resource = 'router'
@@ -34,7 +44,7 @@ class Routers(workload.NeutronWorkload):
     table = l3agent.RouterL3AgentBinding
     resource_column, agent_column = 'router_id', 'l3_agent_id'
 
-    def __init__(self, l3_plugin: Any) -> None:
+    def __init__(self, l3_plugin: l3_router_plugin.L3RouterPlugin) -> None:
         self._plugin = l3_plugin
 
     def warning(self) -> str | None:
@@ -53,91 +63,104 @@ class Routers(workload.NeutronWorkload):
         plan: workload.Planned,
     ) -> str:
         router = self._plugin.get_router(context, resource_id)
-        obstacles: dict[str, Any] = {
-            f'without the extension {name}': (
-                lambda agent, name=name: needs.lacking(agent, {name})
-            )
-            for name in sorted(needs.of_router(context, resource_id))
+        filters: workload.AgentFilters = {
+            **{
+                f'without the extension {name}': functools.partial(
+                    _lacks, name
+                )
+                for name in sorted(needs.of_router(context, resource_id))
+            },
+            'in a mode that does not suit it': lambda agent: (
+                not self._plugin.get_l3_agent_candidates(
+                    context, router, [agent]
+                )
+            ),
         }
-        obstacles['in a mode that does not suit it'] = lambda agent: (
-            not self._plugin.get_l3_agent_candidates(context, router, [agent])
-        )
         zones = n_utils.get_az_hints(router)
-        return self._pick(context, resource_id, source, plan, zones, obstacles)
+        return self._choose_agent(
+            context, resource_id, source, plan, zones, filters
+        )
 
-    def arrive(self, context: Context, trip: workload.Trip) -> None:
-        is_ha = _kind_of(context, trip.resource_id).ha
-        holders = self._holders(context, trip.resource_id)
-        if trip.source.id in holders and not is_ha:
-            self._rebind(context, trip)
-        elif trip.target.id not in holders and (is_ha or not holders):
-            router = self._plugin.get_router(context, trip.resource_id)
+    def arrive(self, context: Context, move: workload.Move) -> None:
+        is_ha = _read_flags(context, move.resource_id).ha
+        holders = self._hosting_agent_ids(context, move.resource_id)
+        if move.source.id in holders and not is_ha:
+            self._rebind(context, move)
+        elif move.target.id not in holders and (is_ha or not holders):
+            router = self._plugin.get_router(context, move.resource_id)
             self._plugin.create_router_to_agent_binding(
-                context, trip.target, router
+                context, move.target, router
             )
-        self._notify_target(context, trip)
+        self._notify_target(context, move)
 
-    def awaits(self, context: Context, trip: workload.Trip) -> str | None:
-        router_id, host = trip.resource_id, trip.target.host
-        is_enabled = _kind_of(context, router_id).admin_state_up
-        holders = self._holders(context, router_id)
-        if trip.target.id not in holders:
+    def why_not_ready(
+        self, context: Context, move: workload.Move
+    ) -> str | None:
+        router_id, host = move.resource_id, move.target.host
+        is_enabled = _read_flags(context, router_id).admin_state_up
+        holders = self._hosting_agent_ids(context, router_id)
+        if move.target.id not in holders:
             # Someone may have moved it on meanwhile.
-            is_elsewhere = holders and trip.source.id not in holders
+            is_elsewhere = holders and move.source.id not in holders
             return None if is_elsewhere else 'it is not bound yet'
         if not is_enabled:
             return None
-        if _is_ours(trip.target):
-            is_up = _ask(context, host, router_id) is True
+        if _answers_is_wired(move.target):
+            is_up = _ask_is_wired(context, host, router_id) is True
         else:
             is_up = (
                 workload.ports_are_up(context, router_id, host) is not False
             )
         return None if is_up else 'it is not wired yet'
 
-    def leave(self, context: Context, trip: workload.Trip) -> None:
-        router_id, source = trip.resource_id, trip.source
-        holders = self._holders(context, router_id)
+    def leave(self, context: Context, move: workload.Move) -> None:
+        router_id, source = move.resource_id, move.source
+        holders = self._hosting_agent_ids(context, router_id)
         if source.id not in holders:
             self._plugin._notify_agents_router_rescheduled(
                 context, router_id, [source], []
             )
-        elif trip.target.id in holders:
+        elif move.target.id in holders:
             self._plugin.remove_router_from_l3_agent(
                 context, source.id, router_id
             )
 
-    def finish(self, context: Context, trip: workload.Trip) -> bool:
-        router_id, source = trip.resource_id, trip.source
-        is_bound = source.id in self._holders(context, router_id)
-        may_stay = is_bound or _kind_of(context, router_id).distributed
-        can_tell = source.is_active and _is_ours(source) and not may_stay
-        if can_tell and _ask(context, source.host, router_id) is not None:
+    def finish(self, context: Context, move: workload.Move) -> bool:
+        router_id, source = move.resource_id, move.source
+        is_bound = source.id in self._hosting_agent_ids(context, router_id)
+        may_stay = is_bound or _read_flags(context, router_id).distributed
+        can_tell = (
+            source.is_active and _answers_is_wired(source) and not may_stay
+        )
+        if (
+            can_tell
+            and _ask_is_wired(context, source.host, router_id) is not None
+        ):
             return False
         # As it left, the old copy reported the floating IPs as down.
-        self._notify_target(context, trip)
+        self._notify_target(context, move)
         return True
 
     @db_api.retry_if_session_inactive()
-    def _rebind(self, context: Context, trip: workload.Trip) -> None:
+    def _rebind(self, context: Context, move: workload.Move) -> None:
         with db_api.CONTEXT_WRITER.using(context) as session:
             session.connection().execute(
                 sa.update(self.table)
                 .filter_by(
-                    router_id=trip.resource_id, l3_agent_id=trip.source.id
+                    router_id=move.resource_id, l3_agent_id=move.source.id
                 )
-                .values(l3_agent_id=trip.target.id)
+                .values(l3_agent_id=move.target.id)
             )
 
-    def _notify_target(self, context: Context, trip: workload.Trip) -> None:
+    def _notify_target(self, context: Context, move: workload.Move) -> None:
         notifier = self._plugin.agent_notifiers[self.agent_type]
         notifier.routers_updated_on_host(
-            context, [trip.resource_id], trip.target.host
+            context, [move.resource_id], move.target.host
         )
 
 
-def _kind_of(context: Context, router_id: str) -> Any:
-    """A move is polled, and get_router takes a dozen statements."""
+def _read_flags(context: Context, router_id: str) -> _RouterFlags:
+    """Take one statement, where get_router takes a dozen on each poll."""
     router, extras = l3_models.Router, l3_attrs.RouterExtraAttributes
     with db_api.CONTEXT_READER.using(context) as session:
         row = session.execute(
@@ -147,15 +170,20 @@ def _kind_of(context: Context, router_id: str) -> Any:
         ).first()
     if row is None:
         raise l3_exc.RouterNotFound(router_id=router_id)
-    return row
+    return _RouterFlags(*row)
 
 
-def _is_ours(agent: workload.Agent) -> bool:
+def _lacks(extension: str, agent: workload.Agent) -> bool:
+    return bool(needs.lacking(agent, {extension}))
+
+
+def _answers_is_wired(agent: workload.Agent) -> bool:
+    """Only this package's L3 agent answers the call ``is_wired``."""
     return 'extension_health' in agent.configurations
 
 
-def _ask(context: Context, host: str, router_id: str) -> bool | None:
-    """Return whether the agent has wired it, or None if it holds no copy."""
+def _ask_is_wired(context: Context, host: str, router_id: str) -> bool | None:
+    """Return whether an agent has wired a router, or None without a copy."""
     target = oslo_messaging.Target(topic=topics.L3_AGENT, server=host)
     client = n_rpc.get_client(target).prepare(timeout=_CALL_TIMEOUT)
     try:

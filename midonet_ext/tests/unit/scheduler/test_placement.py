@@ -33,6 +33,23 @@ def test_each_driver_fills_its_own_way(pools, driver, count, expected):
     assert pools.hosts() == expected
 
 
+def test_placing_takes_three_statements(pools):
+    for n in range(8):
+        StandIn(pools.engine, f'node{n}')
+    statements = []
+    sa.event.listen(
+        pools.engine,
+        'before_cursor_execute',
+        lambda *event: statements.append(event[2].split()[0]),
+    )
+    pools.add()
+    assert [each for each in statements if each != 'BEGIN'] == [
+        'SELECT',
+        'UPDATE',
+        'INSERT',
+    ]
+
+
 def test_load_breaks_a_tie(pools):
     for host, load in ('a', 9), ('b', 1), ('c', 5):
         agent = StandIn(pools.engine, host)
@@ -130,9 +147,9 @@ def test_an_old_copy_stays_until_the_new_one_is_up(pools):
 
     assert old.sync().assignments == {'haproxy': {pool_id: None}}
     assert pools.states()[pool_id].status(1, 1).name == 'PENDING_UPDATE'
-    assert not new.apply(error='no').relieved
+    assert not new.apply(error='no').hosts_to_wake
     assert old.sync().assignments == {'haproxy': {pool_id: None}}
-    assert new.apply().relieved == {'old'}
+    assert new.apply().hosts_to_wake == {'old'}
     assert old.sync().assignments == {'haproxy': {}}
     assert pools.states()[pool_id].status(1, 1).name == 'ACTIVE'
 

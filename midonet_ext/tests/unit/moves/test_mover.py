@@ -38,18 +38,18 @@ class Boxes(workload.Workload):
         hosts = {agent.id: host for host, agent in self.agents.items()}
         return hosts[agent_id] in self.copies[resource_id]
 
-    def arrive(self, context, trip):
-        if trip.resource_id in self.broken and trip.target.host == 'new':
+    def arrive(self, context, move):
+        if move.resource_id in self.broken and move.target.host == 'new':
             raise RuntimeError('a bug')
-        self.copies[trip.resource_id].add(trip.target.host)
+        self.copies[move.resource_id].add(move.target.host)
 
-    def awaits(self, context, trip):
-        if trip.resource_id not in self.copies:
+    def why_not_ready(self, context, move):
+        if move.resource_id not in self.copies:
             raise exceptions.NotFound()
-        return None if trip.resource_id in self.up else 'it is slow'
+        return None if move.resource_id in self.up else 'it is slow'
 
-    def leave(self, context, trip):
-        self.copies[trip.resource_id].discard(trip.source.host)
+    def leave(self, context, move):
+        self.copies[move.resource_id].discard(move.source.host)
 
 
 @pytest.fixture
@@ -70,14 +70,14 @@ def boxes(engine, monkeypatch):
 def step(engine, lease, boxes):
     """Each pass is a new worker's, as after a crash."""
 
-    def orders(context):
+    def requests(context):
         source = boxes.agents['old'].id
-        return {source: mover.Order(boxes.hosted(context, source), 2)}
+        return {source: mover.MoveRequest(boxes.hosted(context, source), 2)}
 
     def step():
-        mover.Mover('test', lease, {boxes.agent_type: boxes}, orders).step()
+        mover.Mover('test', lease, {boxes.agent_type: boxes}, requests).step()
         with engine.connect() as connection:
-            rows = connection.execute(sa.select(mover.Move))
+            rows = connection.execute(sa.select(mover.MoveRecord))
             return {r.resource_id: (r.state, r.reason) for r in rows}
 
     return step
@@ -99,10 +99,10 @@ def test_a_few_move_at_a_time_and_the_new_copy_comes_first(boxes, step):
 def test_a_slow_target_is_reminded_ever_less_often(boxes, lease, monkeypatch):
     clock, reminders = types.SimpleNamespace(monotonic=lambda: now), []
     monkeypatch.setattr(timing, 'time', clock)
-    boxes.arrive = lambda context, trip: reminders.append(now)
-    orders = {boxes.agents['old'].id: mover.Order(['x'], 1)}
+    boxes.arrive = lambda context, move: reminders.append(now)
+    requests = {boxes.agents['old'].id: mover.MoveRequest(['x'], 1)}
     job = mover.Mover(
-        'test', lease, {boxes.agent_type: boxes}, lambda context: orders
+        'test', lease, {boxes.agent_type: boxes}, lambda context: requests
     )
     now = 0
     while now < 120:
@@ -118,10 +118,10 @@ def test_a_move_goes_on_soon_after_an_outage(boxes, lease, monkeypatch):
     monkeypatch.setattr(
         timeutils, 'utcnow', lambda: start + datetime.timedelta(0, now)
     )
-    boxes.arrive = lambda context, trip: reminders.append((now, trip.target))
-    orders = {boxes.agents['old'].id: mover.Order(['x'], 1)}
+    boxes.arrive = lambda context, move: reminders.append((now, move.target))
+    requests = {boxes.agents['old'].id: mover.MoveRequest(['x'], 1)}
     job = mover.Mover(
-        'test', lease, {boxes.agent_type: boxes}, lambda context: orders
+        'test', lease, {boxes.agent_type: boxes}, lambda context: requests
     )
     for moment in *range(0, 80, 5), 600, 605:
         now = moment
@@ -171,7 +171,9 @@ def test_a_move_of_the_earlier_release_removes_no_copy(
 ):
     step()
     with engine.begin() as connection:
-        connection.execute(sa.update(mover.Move).values(target_had_copy=None))
+        connection.execute(
+            sa.update(mover.MoveRecord).values(target_had_copy=None)
+        )
     monkeypatch.setattr(mover.Mover, '_is_overdue', lambda *args: True)
     assert step()['x'] == ('BLOCKED', 'On new: it is slow.')
     assert boxes.copies['x'] == {'old', 'new'}
