@@ -28,6 +28,7 @@ ALIASES = {
     'common.runner': 'runtime.runner',
     'common.schedule': 'runtime.timing',
     'db.lbaas_models': 'db.models.loadbalancer',
+    'db.lbaas_models:Member': 'db.models.loadbalancer:PoolMember',
     'db.models:DataState': 'db.models.membership:DataState',
     'db.models:Departure': 'db.models.membership:Departure',
     'db.models:Finding': 'db.models.membership:Finding',
@@ -72,6 +73,7 @@ ALIASES = {
     'scheduler.service_workload': 'services.framework.workload',
     'scheduler.workload': 'moves.workload',
     'scheduler.workload:Trip': 'moves.workload:Move',
+    'services.loadbalancer.fields': 'common.lbaas_fields',
     'sync.mixin': 'inventory.sync',
 }
 

@@ -113,7 +113,7 @@ _ROW_CHECKS = {
         _('These pools are on a network that their project may not use:'),
     ),
     _('Load balancer members'): RowCheck(
-        lbaas_models.Member.__tablename__,
+        lbaas_models.PoolMember.__tablename__,
         disallowed.member_ids,
         _('These members have an address that their project may not use:'),
     ),

@@ -2,13 +2,14 @@
 """The API definition of ``agent-membership``."""
 
 import ipaddress
+import re
 from typing import Any
 
+from neutron_lib import constants
 from neutron_lib.api import validators
 from neutron_lib.api.definitions import agent
 
 from midonet_ext._i18n import _
-from midonet_ext.cluster import model
 
 _THIS_NETWORK = ipaddress.IPv4Network('0.0.0.0/8')
 
@@ -31,7 +32,9 @@ def validate_tunnel_address(data: object, _unused: Any = None) -> str | None:
 
 def validate_agent_id(data: object, _unused: Any = None) -> str | None:
     # Neutron's own check lets other spellings of one UUID pass.
-    return None if model.is_id(data) else _('%.64r is not a UUID') % (data,)
+    if isinstance(data, str) and re.fullmatch(constants.UUID_PATTERN, data):
+        return None
+    return _('%.64r is not a UUID') % (data,)
 
 
 def _lower_case(data: object) -> object:

@@ -10,7 +10,7 @@ from neutron_lib.api import converters
 from neutron_lib.api import validators
 
 from midonet_ext._i18n import _
-from midonet_ext.services.loadbalancer import fields
+from midonet_ext.common import lbaas_fields
 
 MAX_MONITORS = 16
 _MAX_ZONES = 16
@@ -49,14 +49,16 @@ def _to_persistence(value: Any) -> Any:
 
 
 def _validate_optional(value: Any, field: str) -> str | None:
-    return None if value is None else fields.problem(value, field)
+    return None if value is None else lbaas_fields.problem(value, field)
 
 
 def _validate_list(value: Any, rule: tuple[str, int]) -> str | None:
     field, most = rule
     if not isinstance(value, list) or len(value) > most:
         return _('Expected a list of at most %d items') % most
-    return next(filter(None, (fields.problem(v, field) for v in value)), None)
+    return next(
+        filter(None, (lbaas_fields.problem(v, field) for v in value)), None
+    )
 
 
 def _validate_persistence(value: Any, _unused: Any = None) -> str | None:
@@ -64,14 +66,14 @@ def _validate_persistence(value: Any, _unused: Any = None) -> str | None:
         return None
     if not isinstance(value, dict) or value.keys() - {'type', 'cookie_name'}:
         return _('Expected null, or an object with type and cookie_name')
-    if ('cookie_name' in value) != (value['type'] == fields.APP_COOKIE):
+    if ('cookie_name' in value) != (value['type'] == lbaas_fields.APP_COOKIE):
         return _('APP_COOKIE needs a cookie_name, and no other type takes one')
-    return fields.problem(value['type'], 'persistence') or _validate_optional(
-        value.get('cookie_name'), 'cookie_name'
-    )
+    return lbaas_fields.problem(
+        value['type'], 'persistence'
+    ) or _validate_optional(value.get('cookie_name'), 'cookie_name')
 
 
-validators.add_validator('midonet_lb', fields.problem)
+validators.add_validator('midonet_lb', lbaas_fields.problem)
 validators.add_validator('midonet_lb_or_none', _validate_optional)
 validators.add_validator('midonet_lb_list', _validate_list)
 validators.add_validator('midonet_lb_persistence', _validate_persistence)
@@ -135,6 +137,8 @@ _LABELS = {
 }
 
 ALIAS = 'lbaas'
+# The plugin's name in Neutron's directory of plugins.
+PLUGIN_TYPE = 'LOADBALANCER'
 IS_SHIM_EXTENSION = False
 IS_STANDARD_ATTR_EXTENSION = False
 NAME = 'LoadBalancing service'

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What our API extensions share."""
+"""Base classes and helpers for the routes of our API extensions."""
 
-from typing import Any, ClassVar, NoReturn
+from collections.abc import Callable, Mapping
+from typing import ClassVar, NoReturn, TypeAlias
 
 from neutron.api import extensions
 from neutron.api.v2 import base
@@ -15,25 +16,35 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import text
 
+Request: TypeAlias = resource.Request
+# A JSON object that the API answers with.
+Reply = Mapping[str, object]
+# A collection's part of an API definition: each attribute's properties.
+Attributes = Mapping[str, Mapping[str, object]]
 
-def _no_such_route(*args: object, **kwargs: object) -> NoReturn:
+
+def no_such_route(*args: object, **kwargs: object) -> NoReturn:
     raise webob.exc.HTTPNotFound(_('The resource could not be found.'))
 
 
 class Collection(base.Controller):
-    """Neutron routes ``/new`` and ``/{id}/edit``, and then answers 500."""
+    """Neutron's controller for a collection, less two broken routes.
 
-    new = edit = _no_such_route
+    Neutron also routes ``/new`` and ``/{id}/edit``, and would answer 500.
+    """
+
+    new = edit = no_such_route
 
 
 def collection(
     name: str,
     plugin: object,
-    attributes: Any,
+    attributes: Attributes,
     prefix: str = '',
     controller_class: type[Collection] = Collection,
-    **more: Any,
+    **options: object,
 ) -> extensions.ResourceExtension:
+    """Return the route of a collection that a plugin serves in full."""
     controller = controller_class(
         plugin,
         name,
@@ -41,7 +52,7 @@ def collection(
         attributes,
         allow_pagination=True,
         allow_sorting=True,
-        **more,
+        **options,
     )
     return extensions.ResourceExtension(
         name,
@@ -52,21 +63,29 @@ def collection(
 
 
 class Controller:
-    """A route of our own making. What it does not define gets 404."""
+    """The base of a route that is not one of Neutron's usual collections.
 
+    A subclass defines any of ``index``, ``show``, ``create``, ``update`` and
+    ``delete``, and the others answer 404. Neutron checks nothing for such a
+    route, so each action must enforce its policy and validate its body.
+    """
+
+    # The route's segment of the path.
     name: ClassVar[str]
     # Such as 'agent', which gives each action the argument ``agent_id``.
     parent: ClassVar[str | None] = None
     prefix: ClassVar[str] = ''
+    # The HTTP status of each action that does not answer 200.
     statuses: ClassVar[dict[str, int]] = {'create': 201, 'delete': 204}
+    # More actions on the collection, each with its HTTP method.
     collection_methods: ClassVar[dict[str, str]] = {}
 
-    index: Any = _no_such_route
-    show: Any = _no_such_route
-    create: Any = _no_such_route
-    update: Any = _no_such_route
-    delete: Any = _no_such_route
-    new = edit = _no_such_route
+    index: Callable[..., object] = no_such_route
+    show: Callable[..., object] = no_such_route
+    create: Callable[..., object] = no_such_route
+    update: Callable[..., object] = no_such_route
+    delete: Callable[..., object] = no_such_route
+    new = edit = no_such_route
 
     @classmethod
     def route(cls) -> extensions.ResourceExtension:
@@ -86,7 +105,10 @@ class Controller:
 
 
 class Descriptor(api_extensions.ExtensionDescriptor):
-    """An extension that only adds routes."""
+    """The base of an extension that only adds routes.
+
+    The API shows a subclass's docstring as the extension's description.
+    """
 
     alias: ClassVar[str]
     title: ClassVar[str]
@@ -109,11 +131,11 @@ class Descriptor(api_extensions.ExtensionDescriptor):
         return '2026-12-25T00:00:00-00:00'
 
     @classmethod
-    def get_resources(cls) -> list[Any]:
+    def get_resources(cls) -> list[extensions.ResourceExtension]:
         return [controller.route() for controller in cls.routes]
 
 
-def unwrap(body: object, name: str, *allowed: str) -> dict[str, Any]:
+def unwrap(body: object, name: str, *allowed: str) -> Mapping[str, object]:
     """Return the object that a request's body holds under that name."""
     inner = body.get(name) if isinstance(body, dict) else None
     if not isinstance(inner, dict):
@@ -127,10 +149,12 @@ def unwrap(body: object, name: str, *allowed: str) -> dict[str, Any]:
     return inner
 
 
-def find_agent(request: Any, agent_id: str) -> dict[str, Any]:
-    """Take any agent's id, MidoNet's too, or answer 404."""
-    # The caller has passed the route's own policy.
-    agent: dict[str, Any] = directory.get_plugin().get_agent(
+def find_agent(request: Request, agent_id: str) -> Reply:
+    """Return an agent of any type, or answer 404.
+
+    The agent is read as an admin, so enforce the route's policy first.
+    """
+    agent: Reply = directory.get_plugin().get_agent(
         request.context.elevated(), text.one_line(agent_id, 255)
     )
     return agent

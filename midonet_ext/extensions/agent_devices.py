@@ -1,54 +1,88 @@
 # SPDX-License-Identifier: Apache-2.0
-from typing import Any
+"""The ``agent-devices`` extension: ``/agents/{agent_id}/devices``."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
 from neutron import policy
+from neutron_lib import context as n_context
 from neutron_lib.api import converters
-from neutron_lib.db import api as db_api
+from neutron_lib.plugins import directory
 
 from midonet_ext.extensions import _routes
-from midonet_ext.scheduler import devices
 
 
-class _Devices(_routes.Controller):
+@runtime_checkable
+class _DeviceService(Protocol):
+    """What this route needs of a plugin's ``service``."""
+
+    def get_devices(
+        self, context: n_context.Context, agent_id: str
+    ) -> Sequence[_routes.Reply]: ...
+
+    def get_device(
+        self, context: n_context.Context, agent_id: str, id_or_name: str
+    ) -> _routes.Reply: ...
+
+    def set_device_enabled(
+        self,
+        context: n_context.Context,
+        agent_id: str,
+        id_or_name: str,
+        enabled: bool,
+    ) -> _routes.Reply: ...
+
+
+class _DevicesController(_routes.Controller):
     name = 'devices'
     parent = 'agent'
 
-    @db_api.retry_db_errors
-    def index(self, request: Any, agent_id: str, **_: Any) -> Any:
+    def index(
+        self, request: _routes.Request, agent_id: str, **_: object
+    ) -> _routes.Reply:
         agent_id = _authorize(request, 'get_agent_device', agent_id)
-        with db_api.CONTEXT_READER.using(request.context) as session:
-            return {
-                'devices': devices.of_agent(session.connection(), agent_id)
-            }
+        return {'devices': _service().get_devices(request.context, agent_id)}
 
-    @db_api.retry_db_errors
-    def show(self, request: Any, agent_id: str, id: str, **_: Any) -> Any:
+    def show(
+        self, request: _routes.Request, agent_id: str, id: str, **_: object
+    ) -> _routes.Reply:
         agent_id = _authorize(request, 'get_agent_device', agent_id)
-        with db_api.CONTEXT_READER.using(request.context) as session:
-            return {'device': devices.get(session.connection(), agent_id, id)}
+        return {'device': _service().get_device(request.context, agent_id, id)}
 
-    @db_api.retry_db_errors
     def update(
-        self, request: Any, agent_id: str, id: str, body: Any = None
-    ) -> Any:
+        self,
+        request: _routes.Request,
+        agent_id: str,
+        id: str,
+        body: object = None,
+    ) -> _routes.Reply:
         agent_id = _authorize(request, 'update_agent_device', agent_id)
         changes = _routes.unwrap(body, 'device', 'admin_state_up')
         enabled = converters.convert_to_boolean(changes.get('admin_state_up'))
-        with db_api.CONTEXT_WRITER.using(request.context) as session:
-            connection = session.connection()
-            device = devices.set_enabled(connection, agent_id, id, enabled)
+        device = _service().set_device_enabled(
+            request.context, agent_id, id, enabled
+        )
         return {'device': device}
 
 
-def _authorize(request: Any, action: str, agent_id: str) -> str:
+def _service() -> _DeviceService:
+    """Return any plugin's service, as all keep their devices in one table."""
+    for plugin in directory.get_unique_plugins():
+        service = getattr(plugin, 'service', None)
+        if isinstance(service, _DeviceService):
+            return service
+    _routes.no_such_route()
+
+
+def _authorize(request: _routes.Request, action: str, agent_id: str) -> str:
+    """Enforce the policy, and return the agent's id as it is stored."""
     policy.enforce(request.context, action, {})
     return str(_routes.find_agent(request, agent_id)['id'])
 
 
-# Neutron derives this name from the file's.
 class Agent_devices(_routes.Descriptor):
     """Show service agents' devices, and disable them."""
 
     alias = 'agent-devices'
     title = 'Service agent devices'
-    routes = [_Devices]
+    routes = [_DevicesController]

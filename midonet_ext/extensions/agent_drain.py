@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The ``agent-drain`` extension: ``/agents/{agent_id}/drain``."""
+
 from typing import Any
 
 from neutron import policy
@@ -9,38 +11,37 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.extensions import _routes
 
-_MOST_PARALLEL = 100
+_MAX_PARALLEL_LIMIT = 100
 
 
-class _Drain(_routes.Controller):
+class _DrainController(_routes.Controller):
     name = 'drain'
     parent = 'agent'
     statuses = {'end': 204}
     collection_methods = {'end': 'DELETE'}
 
-    def index(self, request: Any, agent_id: str, **unused: Any) -> Any:
+    def index(
+        self, request: _routes.Request, agent_id: str, **unused: object
+    ) -> _routes.Reply:
         agent = _authorize(request, 'get', agent_id)
         return {'drain': _plugin().get_drain(request.context, agent)}
 
-    def create(self, request: Any, agent_id: str, body: Any = None) -> Any:
+    def create(
+        self, request: _routes.Request, agent_id: str, body: object = None
+    ) -> _routes.Reply:
         agent = _authorize(request, 'create', agent_id)
         body = {'drain': {}} if body in (None, {}) else body
         options = _routes.unwrap(body, 'drain', 'dry_run', 'max_parallel')
-        most = options.get('max_parallel')
-        if isinstance(most, str) and most.isdecimal() and len(most) < 9:
-            most = int(most)
-        if most is not None and not (
-            type(most) is int and 1 <= most <= _MOST_PARALLEL
-        ):
-            raise exceptions.InvalidRequest(
-                reason=_('max_parallel takes a whole number from 1 to %d.')
-                % _MOST_PARALLEL
-            )
-        is_dry = converters.convert_to_boolean(options.get('dry_run', False))
-        run = _plugin().plan_drain if is_dry else _plugin().start_drain
-        return {'drain': run(request.context, agent, most)}
+        max_parallel = _parse_max_parallel(options.get('max_parallel'))
+        is_dry_run = converters.convert_to_boolean(
+            options.get('dry_run', False)
+        )
+        run = _plugin().plan_drain if is_dry_run else _plugin().start_drain
+        return {'drain': run(request.context, agent, max_parallel)}
 
-    def end(self, request: Any, agent_id: str, **unused: Any) -> None:
+    def end(
+        self, request: _routes.Request, agent_id: str, **unused: object
+    ) -> None:
         agent = _authorize(request, 'delete', agent_id)
         _plugin().end_drain(request.context, agent)
 
@@ -49,15 +50,30 @@ def _plugin() -> Any:
     return directory.get_plugin('agent_drain')
 
 
-def _authorize(request: Any, verb: str, agent_id: str) -> dict[str, Any]:
+def _parse_max_parallel(value: object) -> int | None:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 9:
+        value = int(value)
+    if value is None:
+        return None
+    if type(value) is int and 1 <= value <= _MAX_PARALLEL_LIMIT:
+        return value
+    raise exceptions.InvalidRequest(
+        reason=_('max_parallel takes a whole number from 1 to %d.')
+        % _MAX_PARALLEL_LIMIT
+    )
+
+
+def _authorize(
+    request: _routes.Request, verb: str, agent_id: str
+) -> _routes.Reply:
+    """Enforce the policy, and return the agent."""
     policy.enforce(request.context, f'{verb}_agent_drain', {})
     return _routes.find_agent(request, agent_id)
 
 
-# Neutron derives this name from the file's.
 class Agent_drain(_routes.Descriptor):
     """Move all networks, routers or pools off an agent."""
 
     alias = 'agent-drain'
     title = 'Agent drain'
-    routes = [_Drain]
+    routes = [_DrainController]

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The ``agent-membership`` extension: ``/agent_memberships``."""
+
 from neutron.api import extensions
 from neutron.pecan_wsgi.controllers import utils as pecan_utils
 from neutron_lib.api import extensions as api_extensions
@@ -11,8 +13,9 @@ _NAME = definition.COLLECTION_NAME
 _ATTRIBUTES = definition.RESOURCE_ATTRIBUTE_MAP[_NAME]
 
 
-# Neutron derives this name from the file's.
 class Agent_membership(api_extensions.APIExtensionDescriptor):
+    """Adds agent memberships to the API, with a limit on bulk requests."""
+
     api_definition = definition
 
     @classmethod

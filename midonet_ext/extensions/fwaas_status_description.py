@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The ``fwaas-status-description`` extension."""
+
 from neutron_lib.api import extensions
 
 from midonet_ext.extensions import _fwaas_status_description as definition
 
 
-# Neutron derives this name from the file's.
 class Fwaas_status_description(extensions.APIExtensionDescriptor):
+    """Adds ``status_description`` to firewall groups."""
+
     api_definition = definition

@@ -139,6 +139,15 @@ class AgentMembershipMixin(sync.SyncMixin):
     ) -> None:
         self._admissions.remove(context, id.lower())
 
+    @db_api.retry_if_session_inactive()
+    def get_agent_findings(
+        self, context: n_context.Context, filters: dict[str, list[str]]
+    ) -> list[dict[str, str | None]]:
+        """Return the last audit's findings. The route checks the policy."""
+        with db_api.CONTEXT_READER.using(context) as session:
+            found = auditor.stored(session.connection(), filters)
+        return [finding._asdict() for finding in found]
+
 
 def _authorize_reading(context: n_context.Context) -> None:
     # Left to Neutron, others would get an empty list or a 404, which reads

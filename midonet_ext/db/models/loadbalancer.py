@@ -48,8 +48,8 @@ class Pool(model_base.BASEV2, Resource):
     vip: orm.Mapped['Vip | None'] = orm.relationship(
         lambda: Vip, viewonly=True, uselist=False
     )
-    members: orm.Mapped[list['Member']] = orm.relationship(
-        lambda: Member, viewonly=True, order_by=lambda: Member.id
+    members: orm.Mapped[list['PoolMember']] = orm.relationship(
+        lambda: PoolMember, viewonly=True, order_by=lambda: PoolMember.id
     )
     links: orm.Mapped[list['MonitorLink']] = orm.relationship(
         lambda: MonitorLink,
@@ -78,7 +78,7 @@ class Vip(model_base.BASEV2, Resource, Part):
     cookie_name: orm.Mapped[str | None] = orm.mapped_column(sa.String(1024))
 
 
-class Member(model_base.BASEV2, Resource, Part):
+class PoolMember(model_base.BASEV2, Resource, Part):
     __tablename__ = 'midonet_lb_members'
     __table_args__ = (
         sa.UniqueConstraint(

@@ -2,7 +2,7 @@
 """The server's half of a service that runs on service agents."""
 
 import abc
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 import contextlib
 import dataclasses
 import functools
@@ -27,6 +27,7 @@ from midonet_ext.runtime import runner
 from midonet_ext.runtime import worker
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import counters
+from midonet_ext.scheduler import devices
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
@@ -148,6 +149,31 @@ class Service(abc.ABC):
                 counters.add(session.connection(), name, label)
             raise
         self.wake(edit.hosts)
+
+    @db_api.retry_if_session_inactive()
+    def get_devices(
+        self, context: Context, agent_id: str
+    ) -> Sequence[Mapping[str, object]]:
+        """List the devices of an agent, whichever service it belongs to."""
+        with db_api.CONTEXT_READER.using(context) as session:
+            return devices.of_agent(session.connection(), agent_id)
+
+    @db_api.retry_if_session_inactive()
+    def get_device(
+        self, context: Context, agent_id: str, id_or_name: str
+    ) -> Mapping[str, object]:
+        with db_api.CONTEXT_READER.using(context) as session:
+            return devices.get(session.connection(), agent_id, id_or_name)
+
+    @db_api.retry_if_session_inactive()
+    def set_device_enabled(
+        self, context: Context, agent_id: str, id_or_name: str, enabled: bool
+    ) -> Mapping[str, object]:
+        with db_api.CONTEXT_WRITER.using(context) as session:
+            connection = session.connection()
+            return devices.set_enabled(
+                connection, agent_id, id_or_name, enabled
+            )
 
     def wake(self, hosts: Iterable[str]) -> None:
         """Tell agents to sync now.

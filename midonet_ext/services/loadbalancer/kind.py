@@ -10,5 +10,4 @@ KIND = service_protocol.Kind(
     agent_topic='lbaas_process_on_host_agent',
     server_topic='midonet-lbaas',
 )
-PLUGIN_TYPE = 'LOADBALANCER'
 PORT_OWNER = 'neutron:LOADBALANCER'

@@ -82,7 +82,7 @@ def test_the_cost_of_a_pools_members(api, figures):
             {'id': support.new_id(), 'address': f'10.0.{n // 250}.{n % 250}'}
             for n in range(size)
         ]
-        insert = sa.insert(lbaas_models.Member)
+        insert = sa.insert(lbaas_models.PoolMember)
         with api.cloud.engine.begin() as connection:
             connection.execute(
                 insert.values(**common, created=1, changed=1), rows

@@ -17,7 +17,7 @@ from neutron_lib.callbacks import registry
 from neutron_lib.callbacks import resources
 from neutron_lib.plugins import directory
 
-from midonet_ext.services.loadbalancer import kind
+from midonet_ext.extensions import _loadbalancer as definition
 from midonet_ext.services.loadbalancer.server import port_binding
 
 
@@ -25,8 +25,8 @@ def main(config_file, pool_id, old_host, new_host, new_agent_id):
     config.register_common_config_options()
     config.init(['--config-file', config_file])
     manager.init()
-    service = directory.get_plugin(kind.PLUGIN_TYPE).service
-    endpoint, answers = port_binding.Endpoint(), {}
+    service = directory.get_plugin(definition.PLUGIN_TYPE).service
+    endpoint, answers = port_binding.PortBindingEndpoint(), {}
 
     def bind(host):
         answers[host] = endpoint.bind_vip_port(

@@ -15,7 +15,7 @@ from midonet_ext.services.firewall.server import status
 from midonet_ext.services.firewall.server import store
 
 
-class Endpoint:
+class FirewallEndpoint:
     target = oslo_messaging.Target(version=rpc.VERSION)
 
     @db_api.retry_if_session_inactive()
@@ -48,7 +48,7 @@ def provide_firewalls() -> None:
 
 
 def listen() -> Any:
-    return common_rpc.listen(rpc.TOPIC, Endpoint())
+    return common_rpc.listen(rpc.TOPIC, FirewallEndpoint())
 
 
 def _pull(

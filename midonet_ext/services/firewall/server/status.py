@@ -37,7 +37,7 @@ _IS_CREATED = sa.or_(
 )
 
 
-class Status(NamedTuple):
+class GroupStatus(NamedTuple):
     """A group's ``status`` and ``status_description``."""
 
     name: str
@@ -120,7 +120,7 @@ def _replace_rows(
 
 def of_groups(
     connection: sa.Connection, group_ids: Collection[str]
-) -> dict[str, Status]:
+) -> dict[str, GroupStatus]:
     copies = _copies_by_group(connection, group_ids)
     return {group_id: _judge(copies[group_id]) for group_id in group_ids}
 
@@ -177,15 +177,15 @@ def _copies() -> sa.Select[*tuple[Any, ...]]:
     )
 
 
-def _judge(copies: Sequence[Any]) -> Status:
+def _judge(copies: Sequence[Any]) -> GroupStatus:
     if not copies:
-        return Status(constants.INACTIVE)
+        return GroupStatus(constants.INACTIVE)
     for copy in copies:
         if fault := _fault(copy):
-            return Status(constants.ERROR, fault)
+            return GroupStatus(constants.ERROR, fault)
     hosted = list(filter(_is_hosted, copies))
     if not hosted:
-        return Status(constants.INACTIVE, 'No L3 agent runs its routers.')
+        return GroupStatus(constants.INACTIVE, 'No L3 agent runs its routers.')
     group = copies[0]
     pending = (
         constants.PENDING_UPDATE
@@ -194,11 +194,15 @@ def _judge(copies: Sequence[Any]) -> Status:
     )
     for copy in hosted:
         if copy.applied != copy.revision:
-            return Status(pending, f'Waiting for {_agent(copy)}.')
+            return GroupStatus(pending, f'Waiting for {_agent(copy)}.')
     if not group.is_created:
         # The last agent that lagged has just lost its router.
-        return Status(pending, 'Waiting for the next report of an L3 agent.')
-    return Status(constants.ACTIVE if group.admin_state_up else constants.DOWN)
+        return GroupStatus(
+            pending, 'Waiting for the next report of an L3 agent.'
+        )
+    return GroupStatus(
+        constants.ACTIVE if group.admin_state_up else constants.DOWN
+    )
 
 
 def _is_in_force(copies: Sequence[Any]) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from midonet_ext.agent.service import driver
+from midonet_ext.common import lbaas_fields
 from midonet_ext.common import service_protocol
 from midonet_ext.runtime import runner
-from midonet_ext.services.loadbalancer import fields
 
 
 class InvalidPool(runner.ExpectedError):
@@ -33,7 +33,7 @@ class Monitor(NamedTuple):
 
     @property
     def is_http(self) -> bool:
-        return self.type in (fields.HTTP, fields.HTTPS)
+        return self.type in (lbaas_fields.HTTP, lbaas_fields.HTTPS)
 
 
 class Port(NamedTuple):
@@ -83,7 +83,9 @@ def parse(resource: service_protocol.Resource) -> Pool:
     vip = resource['vip']
     if vip:
         vip = _build(Vip, vip, port=_pick(Port, vip['port']))
-        if bool(vip.cookie_name) != (vip.persistence == fields.APP_COOKIE):
+        if bool(vip.cookie_name) != (
+            vip.persistence == lbaas_fields.APP_COOKIE
+        ):
             raise InvalidPool('only APP_COOKIE has a cookie_name, and must')
     pool: Pool = _build(
         Pool,
@@ -115,6 +117,6 @@ def _build(kind: Any, values: Mapping[str, Any], **trusted: Any) -> Any:
         is_unset = name in ('persistence', 'cookie_name') and not values[name]
         if name in trusted or is_unset:
             continue
-        if problem := fields.problem(values[name], name):
+        if problem := lbaas_fields.problem(values[name], name):
             raise InvalidPool(f'{kind.__name__} {name}: {problem}')
     return _pick(kind, {**values, **trusted})

@@ -15,7 +15,7 @@ from midonet_ext.services.loadbalancer.server import errors
 
 
 def check_member(
-    session: orm.Session, pool: models.Pool, member: models.Member
+    session: orm.Session, pool: models.Pool, member: models.PoolMember
 ) -> None:
     if _is_on_shared_device(session, pool):
         _check_allowed(session, pool, [member.address])
@@ -28,7 +28,7 @@ def check_vip(
 ) -> None:
     """Check the pool's members too, as the VIP opens a way to them."""
     members = session.scalars(
-        sa.select(models.Member.address).filter_by(pool_id=pool.id)
+        sa.select(models.PoolMember.address).filter_by(pool_id=pool.id)
     ).all()
     if _is_on_shared_device(session, pool):
         project_id = str(pool.project_id)

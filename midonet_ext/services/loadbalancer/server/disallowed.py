@@ -33,7 +33,7 @@ def pool_ids(connection: sa.Connection) -> list[str]:
 def member_ids(connection: sa.Connection) -> list[str]:
     """Return the members whose address their pool's project may not use."""
     by_project = collections.defaultdict(list)
-    for member in _on_shared_devices(connection, models.Member):
+    for member in _on_shared_devices(connection, models.PoolMember):
         by_project[member.pool_project_id].append(member)
     found: list[str] = []
     for project_id, members in by_project.items():
@@ -56,7 +56,7 @@ def vip_ids(connection: sa.Connection) -> list[str]:
 
 
 def _on_shared_devices(
-    connection: sa.Connection, model: type[models.Member | models.Vip]
+    connection: sa.Connection, model: type[models.PoolMember | models.Vip]
 ) -> list[sa.Row[*tuple[Any, ...]]]:
     # The upgrade check loads no plugin that would register the options.
     cfg.CONF.register_opts(conf.OPTS, conf.GROUP)

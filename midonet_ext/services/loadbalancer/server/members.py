@@ -24,7 +24,7 @@ class Members(editing.Editor):
     def get_member(
         self, context: Context, id: str, fields: store.Fields = None
     ) -> Any:
-        return store.show(context, models.Member, id, fields)
+        return store.show(context, models.PoolMember, id, fields)
 
     def get_members(
         self,
@@ -32,16 +32,16 @@ class Members(editing.Editor):
         filters: store.Filters | None = None,
         fields: store.Fields = None,
     ) -> Any:
-        return store.find(context, models.Member, filters, fields)
+        return store.find(context, models.PoolMember, filters, fields)
 
     def get_members_count(
         self, context: Context, filters: store.Filters
     ) -> Any:
-        return store.count(context, models.Member, filters)
+        return store.count(context, models.PoolMember, filters)
 
     @db_api.retry_if_session_inactive()
     def create_member(self, context: Context, member: Body) -> views.View:
-        row = models.Member(id=uuidutils.generate_uuid())
+        row = models.PoolMember(id=uuidutils.generate_uuid())
         editing.assign(row, member['member'])
         with self._editing(context) as edit:
             _join(edit, row, row.pool_id, is_new=True)
@@ -53,7 +53,7 @@ class Members(editing.Editor):
     ) -> views.View:
         body = dict(member['member'])
         with self._editing(context) as edit:
-            row = store.get(context, models.Member, id, lock=True)
+            row = store.get(context, models.PoolMember, id, lock=True)
             pool_id = body.pop('pool_id', row.pool_id)
             if pool_id == row.pool_id:
                 _, row.changed = edit.open(pool_id)
@@ -67,16 +67,16 @@ class Members(editing.Editor):
     @db_api.retry_if_session_inactive()
     def delete_member(self, context: Context, id: str) -> None:
         with self._editing(context) as edit:
-            row = store.get(context, models.Member, id, lock=True)
+            row = store.get(context, models.PoolMember, id, lock=True)
             edit.touch(row.pool_id)
             edit.session.delete(row)
 
 
 def _join(
-    edit: editing.PoolEdit, row: models.Member, pool_id: str, is_new: bool
+    edit: editing.PoolEdit, row: models.PoolMember, pool_id: str, is_new: bool
 ) -> None:
     pool, revision = edit.open(pool_id)
-    others = sa.select(models.Member.id).filter_by(pool_id=pool.id)
+    others = sa.select(models.PoolMember.id).filter_by(pool_id=pool.id)
     if twin := edit.session.scalar(
         others.filter_by(address=row.address, protocol_port=row.protocol_port)
     ):

@@ -14,7 +14,6 @@ from midonet_ext.common import preload
 from midonet_ext.conf import lbaas as conf
 from midonet_ext.conf import sections
 from midonet_ext.extensions import _loadbalancer as definition
-from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import guards
 from midonet_ext.services.loadbalancer.server import members
 from midonet_ext.services.loadbalancer.server import monitors
@@ -32,7 +31,7 @@ class _Providers(provider_configuration.ProviderConfiguration):
         for name in names:
             self.add_provider(
                 {
-                    'service_type': kind.PLUGIN_TYPE,
+                    'service_type': definition.PLUGIN_TYPE,
                     'name': name,
                     'driver': name,
                     'default': name == names[0],
@@ -65,16 +64,16 @@ class LoadBalancerPlugin(
         self.providers = list(dict.fromkeys(options['providers']))
         types = servicetype_db.ServiceTypeManager.get_instance()
         types.add_provider_configuration(
-            kind.PLUGIN_TYPE, _Providers(self.providers)
+            definition.PLUGIN_TYPE, _Providers(self.providers)
         )
         self.service = service.PoolService()
         self.add_worker(self.service.worker)
 
     def get_plugin_type(self) -> str:
-        return kind.PLUGIN_TYPE
+        return definition.PLUGIN_TYPE
 
     def get_plugin_description(self) -> str:
         return 'Load balancers on service agents'
 
     def start_rpc_listeners(self) -> Any:
-        return self.service.listen(port_binding.Endpoint())
+        return self.service.listen(port_binding.PortBindingEndpoint())

@@ -11,6 +11,7 @@ from oslo_utils import uuidutils
 
 from midonet_ext.common import text
 from midonet_ext.db.models import loadbalancer as models
+from midonet_ext.extensions import _loadbalancer as definition
 from midonet_ext.scheduler import bindings
 from midonet_ext.scheduler import placement
 from midonet_ext.services.loadbalancer import kind
@@ -108,7 +109,7 @@ class Pools(editing.Editor):
         provider = body['provider'] or self.providers[0]
         if provider not in self.providers:
             raise provider_configuration.ServiceProviderNotFound(
-                provider=provider, service_type=kind.PLUGIN_TYPE
+                provider=provider, service_type=definition.PLUGIN_TYPE
             )
         subnet = access.get_usable_subnet(context, body['subnet_id'])
         core: Any = directory.get_plugin()

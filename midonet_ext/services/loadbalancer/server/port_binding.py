@@ -47,7 +47,7 @@ _request: contextvars.ContextVar[_Request | None] = contextvars.ContextVar(
 
 
 @registry.has_registry_receivers
-class Endpoint:
+class PortBindingEndpoint:
     """Serves the agents' requests to bind a VIP's port."""
 
     target = oslo_messaging.Target(version=service_protocol.VERSION)

@@ -19,8 +19,8 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext import exceptions
+from midonet_ext.common import lbaas_fields
 from midonet_ext.db.models import loadbalancer as models
-from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import access
 
@@ -73,7 +73,7 @@ def create(
         for fixed in port['fixed_ips']
         if fixed['subnet_id'] == subnet['id']
     )
-    if problem := fields.problem(address, 'address'):
+    if problem := lbaas_fields.problem(address, 'address'):
         delete(context, port['id'])
         raise exceptions.InvalidRequest(reason=f'{problem}.')
     return port['id'], address

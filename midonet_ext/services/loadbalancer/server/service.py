@@ -60,11 +60,11 @@ class PoolService(service.Service):
     ) -> None:
         if row := session.get(models.Stats, state.resource_id):
             statistics.record(row, state.device_id, seen['counters'])
-        is_healthy = models.Member.id.not_in(seen['failing'])
+        is_healthy = models.PoolMember.id.not_in(seen['failing'])
         session.connection().execute(
-            sa.update(models.Member)
+            sa.update(models.PoolMember)
             .filter_by(pool_id=state.resource_id)
-            .where(models.Member.healthy != is_healthy)
+            .where(models.PoolMember.healthy != is_healthy)
             .values(healthy=is_healthy)
         )
 

@@ -24,7 +24,7 @@ _Row = TypeVar('_Row', bound=models.Resource)
 _NOT_FOUND: dict[type, Any] = {
     models.Pool: errors.PoolNotFound,
     models.Vip: errors.VipNotFound,
-    models.Member: errors.MemberNotFound,
+    models.PoolMember: errors.MemberNotFound,
     models.Monitor: errors.HealthMonitorNotFound,
 }
 

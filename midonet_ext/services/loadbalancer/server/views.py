@@ -7,9 +7,9 @@ from typing import Any
 from neutron_lib import constants
 from neutron_lib import context as n_context
 
+from midonet_ext.common import lbaas_fields
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
-from midonet_ext.services.loadbalancer import fields
 
 View = dict[str, Any]
 
@@ -23,7 +23,7 @@ def of(context: n_context.Context, rows: Sequence[Any]) -> list[View]:
     shapes: dict[type, Callable[[Any], View]] = {
         models.Pool: viewer.pool,
         models.Vip: viewer.vip,
-        models.Member: viewer.member,
+        models.PoolMember: viewer.member,
         models.Monitor: viewer.monitor,
     }
     common = 'id', 'project_id', 'tenant_id', 'admin_state_up'
@@ -75,7 +75,7 @@ class _Viewer:
             'session_persistence': persistence if row.persistence else None,
         }
 
-    def member(self, row: models.Member) -> View:
+    def member(self, row: models.PoolMember) -> View:
         status = self._status(row)
         if status['status'] == constants.ACTIVE and not row.healthy:
             reason = 'It fails its health check.'
@@ -84,7 +84,7 @@ class _Viewer:
         return {**shown, **status}
 
     def monitor(self, row: models.Monitor) -> View:
-        is_http = row.type in (fields.HTTP, fields.HTTPS)
+        is_http = row.type in (lbaas_fields.HTTP, lbaas_fields.HTTPS)
         return {
             **pick(row, 'type', 'delay', 'timeout', 'max_retries'),
             **(pick(row, *HTTP_FIELDS) if is_http else {}),

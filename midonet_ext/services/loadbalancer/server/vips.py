@@ -8,8 +8,8 @@ from oslo_utils import uuidutils
 
 from midonet_ext import exceptions
 from midonet_ext._i18n import _
+from midonet_ext.common import lbaas_fields
 from midonet_ext.db.models import loadbalancer as models
-from midonet_ext.services.loadbalancer import fields as lb_fields
 from midonet_ext.services.loadbalancer.server import addresses
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors
@@ -107,8 +107,8 @@ def _assign(row: models.Vip, body: Body) -> None:
         persistence = body['session_persistence'] or {}
         row.persistence = persistence.get('type')
         row.cookie_name = persistence.get('cookie_name')
-    by_cookie = row.persistence not in (None, lb_fields.SOURCE_IP)
-    if by_cookie and row.protocol != lb_fields.HTTP:
+    by_cookie = row.persistence not in (None, lbaas_fields.SOURCE_IP)
+    if by_cookie and row.protocol != lbaas_fields.HTTP:
         raise exceptions.InvalidRequest(
             reason=_('Persistence by cookie needs the protocol HTTP.')
         )

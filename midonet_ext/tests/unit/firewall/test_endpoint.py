@@ -22,7 +22,7 @@ def test_nodes_of_both_rpc_versions_get_the_same_firewall(monkeypatch):
         )
     finally:
         registry.unprovide(endpoint._pull, firewall.obj_name())
-    fetched = endpoint.Endpoint().get_router_firewall(
+    fetched = endpoint.FirewallEndpoint().get_router_firewall(
         context, 'node', 'router', version
     )
     assert pulled == fetched == firewall.obj_to_primitive()

@@ -23,7 +23,7 @@ class Rack:
         return http.RestEndpoint(url, 'admin', password, ca_file=ca_file)
 
     def connect(self, partition='ours', **login):
-        device = f5_device.Device(self.endpoint(**login), partition)
+        device = f5_device.BigIpDevice(self.endpoint(**login), partition)
         device.survey()
         return device
 

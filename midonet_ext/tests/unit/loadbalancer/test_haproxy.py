@@ -8,7 +8,7 @@ import hypothesis
 from hypothesis import strategies as st
 import pytest
 
-from midonet_ext.services.loadbalancer import fields
+from midonet_ext.common import lbaas_fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config
 from midonet_ext.services.loadbalancer.node.haproxy import process
@@ -17,13 +17,15 @@ from midonet_ext.tests.unit.loadbalancer import samples
 
 
 def accepted(field, values):
-    return values.filter(lambda value: not fields.problem(value, field))
+    return values.filter(lambda value: not lbaas_fields.problem(value, field))
 
 
 def words(field, start=''):
     """Whatever characters the API lets through, alone and in long runs."""
     usable = [
-        c for c in string.printable if not fields.problem(start + c, field)
+        c
+        for c in string.printable
+        if not lbaas_fields.problem(start + c, field)
     ]
     runs = st.text(usable, min_size=1) | st.just(
         'x' * (254 if start else 1024)

@@ -10,7 +10,7 @@ from oslo_log import log as logging
 from midonet_ext.agent.service import driver
 from midonet_ext.common import http
 from midonet_ext.common import http_errors
-from midonet_ext.services.loadbalancer import fields
+from midonet_ext.common import lbaas_fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
 from midonet_ext.services.loadbalancer.node.f5 import nodes as f5_nodes
@@ -19,7 +19,7 @@ from midonet_ext.services.loadbalancer.node.f5 import objects
 LOG = logging.getLogger(__name__)
 
 
-class Device:
+class BigIpDevice:
     def __init__(self, endpoint: http.RestEndpoint, partition: str) -> None:
         self._api = client.BigIp(endpoint)
         self._partition = partition
@@ -129,7 +129,7 @@ class Device:
             pool_id
             for name in names
             if (pool_id := name.removeprefix(objects.POOL_PREFIX)) != name
-            and not fields.problem(pool_id, 'id')
+            and not lbaas_fields.problem(pool_id, 'id')
         ]
 
     def _members_by_address(self) -> dict[str, objects.Objects]:

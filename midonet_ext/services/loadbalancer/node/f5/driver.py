@@ -38,7 +38,7 @@ class F5Driver(driver.ServiceDriver):
 
     def initialize(self, connection: Any, driver_type: str) -> None:
         self._devices = {
-            name: f5_device.Device(settings.endpoint, settings.partition)
+            name: f5_device.BigIpDevice(settings.endpoint, settings.partition)
             for name, settings in read_settings(cfg.CONF).items()
         }
 

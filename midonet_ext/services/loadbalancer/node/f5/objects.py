@@ -7,7 +7,7 @@ import json
 import math
 from typing import Any
 
-from midonet_ext.services.loadbalancer import fields
+from midonet_ext.common import lbaas_fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.f5 import client
 from midonet_ext.services.loadbalancer.node.f5 import nodes as f5_nodes
@@ -19,14 +19,14 @@ POOL_PREFIX = 'pool_'
 
 _HIGHEST_RATIO = 100
 _MONITORS = {
-    fields.PING: 'gateway-icmp',
-    fields.TCP: 'tcp',
-    fields.HTTP: 'http',
-    fields.HTTPS: 'https',
+    lbaas_fields.PING: 'gateway-icmp',
+    lbaas_fields.TCP: 'tcp',
+    lbaas_fields.HTTP: 'http',
+    lbaas_fields.HTTPS: 'https',
 }
 _PERSISTENCE = {
-    fields.SOURCE_IP: '/Common/source_addr',
-    fields.HTTP_COOKIE: '/Common/cookie',
+    lbaas_fields.SOURCE_IP: '/Common/source_addr',
+    lbaas_fields.HTTP_COOKIE: '/Common/cookie',
 }
 # What the device does not let change.
 _FIXED = ('name', 'partition', 'address', 'defaultsFrom')
@@ -69,7 +69,7 @@ def render(pool: model.Pool, names: Names, nodes: f5_nodes.Nodes) -> Objects:
     objects = dict(_monitor(monitor, names) for monitor in pool.monitors)
     is_weighted = len({m.weight for m in pool.members if m.weight}) > 1
     mode = 'ratio-member' if is_weighted else 'round-robin'
-    if pool.lb_method == fields.LEAST_CONNECTIONS:
+    if pool.lb_method == lbaas_fields.LEAST_CONNECTIONS:
         mode = f'{"ratio-" if is_weighted else ""}least-connections-member'
     objects[names.pool] = {
         'loadBalancingMode': mode,
@@ -114,7 +114,7 @@ def _monitor(monitor: model.Monitor, names: Names) -> tuple[str, client.Item]:
         'timeout': monitor.delay * monitor.max_retries + 1,
     }
     if monitor.is_http:
-        codes = map(str, fields.status_codes(monitor.expected_codes))
+        codes = map(str, lbaas_fields.status_codes(monitor.expected_codes))
         request = f'{monitor.http_method} {monitor.url_path} HTTP/1.0'
         body['send'] = rf'{request}\r\n\r\n'
         body['recv'] = f'^HTTP/1[.][01] ({"|".join(codes)})'
@@ -146,7 +146,7 @@ def _virtual(
     pool: model.Pool, vip: model.Vip, names: Names
 ) -> Iterator[tuple[str, client.Item]]:
     persistence = _PERSISTENCE.get(vip.persistence or '')
-    if vip.persistence == fields.APP_COOKIE:
+    if vip.persistence == lbaas_fields.APP_COOKIE:
         persistence = _full_name(names.cookie)
         yield (
             names.cookie,
@@ -156,9 +156,11 @@ def _virtual(
                 'cookieName': vip.cookie_name,
             },
         )
-    elif not persistence and pool.lb_method == fields.SOURCE_IP:
-        persistence = _PERSISTENCE[fields.SOURCE_IP]
-    profiles = ['tcp', 'http'] if pool.protocol == fields.HTTP else ['fastL4']
+    elif not persistence and pool.lb_method == lbaas_fields.SOURCE_IP:
+        persistence = _PERSISTENCE[lbaas_fields.SOURCE_IP]
+    profiles = (
+        ['tcp', 'http'] if pool.protocol == lbaas_fields.HTTP else ['fastL4']
+    )
     destination = _endpoint(vip.address, vip.protocol_port)
     is_ipv6 = ':' in vip.address
     yield (

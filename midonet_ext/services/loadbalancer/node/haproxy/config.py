@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import hashlib
 from typing import NamedTuple
 
-from midonet_ext.services.loadbalancer import fields
+from midonet_ext.common import lbaas_fields
 from midonet_ext.services.loadbalancer.node import model
 
 _BALANCE = {
-    fields.ROUND_ROBIN: 'roundrobin',
-    fields.LEAST_CONNECTIONS: 'leastconn',
-    fields.SOURCE_IP: 'source',
+    lbaas_fields.ROUND_ROBIN: 'roundrobin',
+    lbaas_fields.LEAST_CONNECTIONS: 'leastconn',
+    lbaas_fields.SOURCE_IP: 'source',
 }
 _DEFAULTS = [
     'retries 3',
@@ -44,13 +44,13 @@ class Config(NamedTuple):
 def render(pool: model.Pool, vip: model.Vip, settings: Settings) -> Config:
     sections = {
         'defaults': [
-            f'mode {"http" if pool.protocol == fields.HTTP else "tcp"}',
+            f'mode {"http" if pool.protocol == lbaas_fields.HTTP else "tcp"}',
             *_DEFAULTS,
         ],
         f'frontend {vip.id}': list(_frontend(pool, vip)),
         f'backend {pool.id}': list(_backend(pool, vip)),
     }
-    if vip.persistence in (fields.SOURCE_IP, fields.APP_COOKIE):
+    if vip.persistence in (lbaas_fields.SOURCE_IP, lbaas_fields.APP_COOKIE):
         # At a reload, the old process hands its table to the new one.
         sections['peers reload'] = ['peer local 127.0.0.1:1024']
     sections['global'] = list(_global(settings))
@@ -84,7 +84,7 @@ def _frontend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
     yield f'bind {_endpoint(vip.address, vip.protocol_port)}'
     if vip.connection_limit > 0:
         yield f'maxconn {vip.connection_limit}'
-    if pool.protocol == fields.HTTP:
+    if pool.protocol == lbaas_fields.HTTP:
         yield 'option forwardfor'
         # Else a reload closes idle connections under their next request.
         yield 'option idle-close-on-response'
@@ -93,7 +93,7 @@ def _frontend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
 
 def _backend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
     yield f'balance {_BALANCE[pool.lb_method]}'
-    if pool.lb_method == fields.SOURCE_IP:
+    if pool.lb_method == lbaas_fields.SOURCE_IP:
         # So that one member's change moves few of the others' clients.
         yield 'hash-type consistent'
     yield from _persistence(vip)
@@ -101,17 +101,17 @@ def _backend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
     for member in pool.members if pool.admin_state_up else ():
         address = _endpoint(member.address, member.protocol_port)
         line = f'server {member.id} {address} weight {member.weight}'
-        by_cookie = vip.persistence == fields.HTTP_COOKIE
+        by_cookie = vip.persistence == lbaas_fields.HTTP_COOKIE
         yield f'{line} cookie {member.id}' if by_cookie else line
 
 
 def _persistence(vip: model.Vip) -> Iterator[str]:
-    if vip.persistence == fields.SOURCE_IP:
+    if vip.persistence == lbaas_fields.SOURCE_IP:
         yield 'stick-table type ipv6 size 10k peers reload'
         yield 'stick on src'
-    elif vip.persistence == fields.HTTP_COOKIE:
+    elif vip.persistence == lbaas_fields.HTTP_COOKIE:
         yield 'cookie SRV insert indirect nocache'
-    elif vip.persistence == fields.APP_COOKIE:
+    elif vip.persistence == lbaas_fields.APP_COOKIE:
         # Hashed, as long values that start alike would share a cut key.
         cookie = f'cook({vip.cookie_name}),sha1'
         yield 'stick-table type binary len 20 size 10k peers reload'
@@ -133,7 +133,7 @@ def _checks(monitors: Sequence[model.Monitor]) -> Iterator[str]:
     if by_http := [monitor for monitor in monitors if monitor.is_http]:
         yield 'option httpchk'
     for monitor in by_http:
-        is_tls = monitor.type == fields.HTTPS
+        is_tls = monitor.type == lbaas_fields.HTTPS
         codes = monitor.expected_codes.replace(' ', '')
         yield 'http-check connect ssl' if is_tls else 'http-check connect'
         yield (

@@ -19,11 +19,11 @@ from oslo_config import cfg
 from oslo_utils import fileutils
 
 from midonet_ext.agent.service import driver
+from midonet_ext.common import lbaas_fields
 from midonet_ext.common import service_protocol
 from midonet_ext.conf import lbaas
 from midonet_ext.conf import sections
 from midonet_ext.runtime import runner
-from midonet_ext.services.loadbalancer import fields
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config
 from midonet_ext.services.loadbalancer.node.haproxy import process
@@ -94,7 +94,7 @@ class HaproxyDriver(driver.ServiceDriver):
         found = {
             pool_id: self._process(pool_id).observe()
             for pool_id in names
-            if not fields.problem(pool_id, 'id')
+            if not lbaas_fields.problem(pool_id, 'id')
         }
         if problem:
             raise driver.DeviceDegraded(problem, found)
