@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The agents' commands."""
+"""The agents' console scripts, which import an agent only to run it."""
 
 import importlib
-from typing import Any
+import types
 
 
 def l3() -> None:
@@ -23,7 +23,8 @@ def _run_l3(name: str) -> None:
     _import('midonet_ext.agent.l3.service').main(manager)
 
 
-def _import(name: str) -> Any:
-    # It picks oslo.service's backend, and so comes before all of Neutron.
+def _import(name: str) -> types.ModuleType:
+    # This module picks oslo.service's backend, so it must be imported before
+    # the rest of Neutron.
     importlib.import_module('neutron.cmd.agents')
     return importlib.import_module(name)

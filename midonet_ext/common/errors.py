@@ -3,7 +3,7 @@
 
 
 class ExpectedError(Exception):
-    """An error whose message says all, so it is logged with no traceback."""
+    """An error whose message is enough, so no traceback is logged."""
 
 
 def explain(error: BaseException) -> str:

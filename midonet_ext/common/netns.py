@@ -11,12 +11,16 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def path(name: str) -> str:
+    """Return the file of the namespace that ``ip netns`` calls ``name``."""
     return f'/run/netns/{os.path.basename(name)}'
 
 
 @contextlib.contextmanager
 def entered(path: str) -> Iterator[None]:
-    """Move this thread, and the threads and programs that it starts."""
+    """Move this thread into a namespace, for the length of the block.
+
+    Threads and programs that it starts meanwhile stay in that namespace.
+    """
     with open('/proc/thread-self/ns/net') as home, open(path) as other:
         _enter(other.fileno())
         try:

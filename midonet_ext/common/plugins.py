@@ -11,11 +11,11 @@ from midonet_ext.common import text
 
 
 class CannotLoad(Exception):
-    pass
+    """An option names an entry point that is unknown or cannot be used."""
 
 
 class StrictManager(named.NamedExtensionManager[Any]):
-    """Loads classes in the order given, and passes over no bad name."""
+    """Loads classes in the order given. A bad name raises CannotLoad."""
 
     def __init__(self, namespace: str, names: Iterable[str]) -> None:
         super().__init__(

@@ -34,6 +34,7 @@ def reconnect_promptly() -> None:
 
 @contextlib.contextmanager
 def asking(peer: str) -> Iterator[None]:
+    """Turn the message bus's errors into a NoAnswer that names the peer."""
     try:
         yield
     except oslo_messaging.MessagingException as error:
@@ -42,7 +43,7 @@ def asking(peer: str) -> Iterator[None]:
 
 
 class ServerClient:
-    """A node's calls to a plugin."""
+    """Makes a node's RPC calls to a plugin, which ``peer`` names in errors."""
 
     def __init__(self, peer: str, topic: str, version: str) -> None:
         self.peer = peer
@@ -50,8 +51,11 @@ class ServerClient:
             oslo_messaging.Target(topic=topic, version=version)
         )
 
-    def call(self, method: str, **arguments: Any) -> Any:
-        """Call a method, with the node's name as its argument ``host``."""
+    def call(self, method: str, **arguments: object) -> Any:
+        """Call a method, with the node's name as its argument ``host``.
+
+        Raise NoAnswer if the call does not get through.
+        """
         context = n_context.get_admin_context_without_session()
         # With a timeout of its own, Neutron's client does not back off. The
         # monitor finds a call that a restarting broker has dropped.
@@ -65,7 +69,10 @@ class ServerClient:
             )
 
 
-def listen(topic: str, *endpoints: object) -> Any:
+def listen(
+    topic: str, *endpoints: object
+) -> list[oslo_messaging.MessageHandlingServer]:
+    """Serve a topic, and return what ``start_rpc_listeners`` must return."""
     connection = n_rpc.Connection()
     connection.create_consumer(topic, list(endpoints), fanout=False)
-    return connection.consume_in_threads()
+    return list(connection.consume_in_threads())

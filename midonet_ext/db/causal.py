@@ -23,12 +23,14 @@ _READ_SETTINGS = (
 
 @contextlib.contextmanager
 def reader(context: n_context.Context) -> Iterator[sa.Connection]:
+    """Open a read transaction, once the database node has caught up."""
     with db_api.CONTEXT_READER.using(context) as session:
         yield _caught_up(session.connection())
 
 
 @contextlib.contextmanager
 def writer(context: n_context.Context) -> Iterator[sa.Connection]:
+    """Open a write transaction, once the database node has caught up."""
     with db_api.CONTEXT_WRITER.using(context) as session:
         yield _caught_up(session.connection())
 

@@ -3,14 +3,16 @@
 
 from collections.abc import Iterable, Iterator
 import functools
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from neutron_lib.db import api as db_api
 from oslo_db import exception as db_exc
 import sqlalchemy as sa
+from sqlalchemy.engine import interfaces
 
 from midonet_ext.common import text
 
+# What a database that is down, or busy, raises.
 ERRORS = (db_exc.DBError, sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 # A worker that freezes, or loses power, inside a transaction would otherwise
@@ -44,6 +46,7 @@ def create(timeout: int = _NETWORK_TIMEOUT) -> sa.Engine:
 
 
 def explain(error: Exception) -> str:
+    """Describe a database error in one line, without its SQL."""
     return text.one_line(str(error).partition('\n')[0], 200)
 
 
@@ -70,13 +73,15 @@ def _limit_network_waits(
     dialect: object,
     record: object,
     args: object,
-    params: dict[str, Any],
+    params: dict[str, object],
 ) -> None:
     for name in 'connect_timeout', 'read_timeout', 'write_timeout':
         params.setdefault(name, timeout)
 
 
-def _forbid_stale_reads(connection: Any, record: object) -> None:
+def _forbid_stale_reads(
+    connection: interfaces.DBAPIConnection, record: object
+) -> None:
     """Make a Galera node that lags catch up before each transaction."""
     cursor = connection.cursor()
     cursor.execute("SHOW SESSION VARIABLES LIKE 'wsrep_sync_wait'")
@@ -85,5 +90,7 @@ def _forbid_stale_reads(connection: Any, record: object) -> None:
         cursor.execute(f'SET SESSION wsrep_sync_wait = {wanted}')
 
 
-def _limit_idle_time(connection: Any, record: object) -> None:
+def _limit_idle_time(
+    connection: interfaces.DBAPIConnection, record: object
+) -> None:
     connection.cursor().execute(f'SET SESSION wait_timeout = {IDLE_TIMEOUT}')

@@ -16,8 +16,8 @@ import sqlalchemy as sa
 from midonet_ext.db.models import worker as worker_models
 
 DURATION = datetime.timedelta(seconds=15)
-# Seconds that one transaction may keep the lease's others waiting. With a
-# hung connection, the renewal still comes in time.
+# Seconds that one transaction may keep the holder's other transactions
+# waiting. With a hung connection, the renewal still comes in time.
 _LONGEST_TURN = 8.0
 
 _IS_OFFERED = worker_models.Lease.offered_token == worker_models.Lease.token
@@ -37,6 +37,7 @@ def current_holder(connection: sa.Connection, name: str) -> str | None:
 
 
 def is_offered(connection: sa.Connection, name: str) -> bool:
+    """Return whether the holder lets another server take the lease early."""
     query = sa.select(_IS_OFFERED).where(worker_models.Lease.name == name)
     return bool(connection.scalar(query))
 
@@ -95,6 +96,7 @@ class Lease:
         return lease if won else None
 
     def read(self) -> sa.Connection:
+        """Open a connection for reading, which does not check the lease."""
         return self._engine.connect()
 
     @contextlib.contextmanager

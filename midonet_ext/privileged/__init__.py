@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What runs with privileges, in a daemon of its own."""
+"""The functions that need privileges, and the privsep daemons for them."""
 
 from oslo_privsep import capabilities
 from oslo_privsep import priv_context
 
+# For nftables.
 default = priv_context.PrivContext(
     __name__,
     cfg_section='privsep_midonet_ext',
@@ -12,6 +13,7 @@ default = priv_context.PrivContext(
     capabilities=[capabilities.CAP_NET_ADMIN, capabilities.CAP_SYS_ADMIN],
 )
 
+# For starting and ending haproxy.
 processes = priv_context.PrivContext(
     __name__,
     cfg_section='privsep_midonet_ext_processes',

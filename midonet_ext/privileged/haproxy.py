@@ -16,7 +16,11 @@ _TIMEOUT = 60
 def start(
     namespace: str, config: str, pid_file: str, old_socket: str | None
 ) -> str | None:
-    """Start one, or return why not. With a socket, relieve the old ones."""
+    """Start haproxy in a namespace, and return the error if that fails.
+
+    With ``old_socket``, it takes over the listeners of the running processes,
+    which end once their connections have.
+    """
     command = ['haproxy', '-f', config, '-D', '-p', pid_file]
     if old_socket:
         pids = [str(process.pid) for process in _running(config)]
@@ -33,12 +37,14 @@ def start(
 
 @privileged.processes.entrypoint
 def kill(config: str) -> None:
+    """Kill every haproxy that runs with this configuration file."""
     for process in _running(config):
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
 
 
 def explain(result: subprocess.CompletedProcess[str]) -> str:
+    """Describe a failed run of haproxy in one line."""
     lines = (result.stderr + result.stdout).splitlines()
     alerts = [line.partition(' : ')[2] for line in lines if '[ALERT]' in line]
     return f'haproxy: {alerts[0] if alerts else result.returncode}'

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Run nft in a network namespace, and notice when anyone else has."""
+"""Run nft in a network namespace, and notice when anyone else has.
+
+The kernel counts each namespace's nftables transactions. That count is the
+generation: while it stays the same, no rule has changed.
+"""
 
 import contextlib
 import socket
@@ -22,8 +26,8 @@ _REQUEST = struct.pack('=IHH8x4x', 20, _GET_GENERATION, 1)
 def load(namespace: str, script: str) -> tuple[str | None, int | None]:
     """Run one transaction.
 
-    Return an error, or else the generation that it made, which is None if
-    another transaction came in between.
+    Return an error message and the new generation. The generation is None
+    after an error, or if another transaction came in between.
     """
     try:
         with netns.entered(netns.path(namespace)):
@@ -46,7 +50,7 @@ def load(namespace: str, script: str) -> tuple[str | None, int | None]:
 
 @privileged.default.entrypoint
 def generations(namespaces: list[str]) -> dict[str, int]:
-    """Return each one's count of transactions, if it can be read."""
+    """Return the generation of each namespace that can be read."""
     found = {}
     for namespace in namespaces:
         with (
@@ -58,7 +62,7 @@ def generations(namespaces: list[str]) -> dict[str, int]:
 
 
 def _generation() -> int:
-    """Ask the kernel directly: a process a second per router is too dear."""
+    """Ask the kernel directly: running nft for each check would be slow."""
     with socket.socket(
         socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_NETFILTER
     ) as link:

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Store when each job last finished a pass, and tell which have stopped."""
+"""Store when each job last finished a pass, and tell which have stopped.
+
+The leased worker writes these rows. The health check and the metrics read
+them.
+"""
 
 from collections.abc import Collection, Sequence
 import datetime
@@ -15,8 +19,8 @@ from midonet_ext.runtime import timing
 
 _RECORD_INTERVAL = 10
 # A job has stopped once it has missed two passes and this many seconds more.
-# That covers an election, and the delay until a pass is recorded.
-_GRACE = 60
+# That covers a change of lease holder, and the delay in recording a pass.
+_GRACE_PERIOD = 60
 
 
 class JobState(NamedTuple):
@@ -30,6 +34,7 @@ class JobState(NamedTuple):
 
 
 def read(connection: sa.Connection) -> list[JobState]:
+    """Return the state of every job of every worker."""
     now = timeutils.utcnow()
     query = sa.select(worker_models.Job).order_by(
         worker_models.Job.worker, worker_models.Job.name
@@ -53,9 +58,9 @@ def forget(connection: sa.Connection, worker: str) -> bool:
 
 
 class Recorder:
-    """Copies a term's progress to the database, in one transaction.
+    """Copies the progress of a worker's jobs to the database.
 
-    It also deletes the jobs that the configuration has switched off.
+    Each step also deletes the jobs that the configuration has switched off.
     """
 
     def __init__(
@@ -69,8 +74,8 @@ class Recorder:
         self._jobs = jobs
         self._job_context = job_context
         self._configured_workers = configured_workers
-        # The first passes of a term are shown sooner.
-        self._pause = timing.Backoff(1, _RECORD_INTERVAL)
+        # The first passes under a new lease are stored sooner.
+        self._backoff = timing.Backoff(1, _RECORD_INTERVAL)
 
     def step(self) -> float:
         with self._job_context.lease.write() as connection:
@@ -86,7 +91,7 @@ class Recorder:
                             worker=worker, name=name
                         )
                     )
-        return self._pause.postpone()
+        return self._backoff.postpone()
 
     def _store(
         self, connection: sa.Connection, job: runtime_jobs.Job, is_new: bool
@@ -94,10 +99,10 @@ class Recorder:
         key = {'worker': self._worker, 'name': job.name}
         progress = self._job_context.progress[job.name]
         values: dict[str, object] = {
-            'longest_silence': round(2 * job.interval + _GRACE),
+            'longest_silence': round(2 * job.interval + _GRACE_PERIOD),
             'error': progress.error,
         }
-        # Until the first pass of this term, that of an earlier term stands.
+        # Until this holder's first pass, the previous holder's stands.
         if progress.finished_at:
             values['last_pass_at'] = progress.finished_at
         if is_new:

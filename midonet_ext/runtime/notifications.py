@@ -16,6 +16,8 @@ MEMBERSHIP_STATUS: Final = 'agent_membership.status'
 
 
 class Event(NamedTuple):
+    """One notification: its event type and its payload."""
+
     type: str
     payload: Mapping[str, object]
 
@@ -24,10 +26,12 @@ Emit = Callable[[Sequence[Event]], None]
 
 
 def discard(events: Sequence[Event]) -> None:
-    pass
+    """An ``Emit`` that sends nothing."""
 
 
 class Emitter:
+    """An ``Emit`` that returns at once, and sends in order with retries."""
+
     def __init__(self) -> None:
         self._runner = runner.Runner('Notifications', deadline=0)
 

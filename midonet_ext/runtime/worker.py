@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A worker that every server runs, of which a lease picks the active one."""
+"""The leased worker: run periodic jobs on one server at a time."""
 
 import functools
 import os
 import threading
-from typing import Any
 
 from neutron import worker
 from oslo_config import cfg
 from oslo_log import log as logging
 import sqlalchemy as sa
 
+from midonet_ext.common import errors
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
@@ -18,7 +18,6 @@ from midonet_ext.runtime import handover
 from midonet_ext.runtime import job_status
 from midonet_ext.runtime import jobs as runtime_jobs
 from midonet_ext.runtime import loop
-from midonet_ext.runtime import runner
 
 LOG = logging.getLogger(__name__)
 
@@ -28,15 +27,21 @@ _LEASE_CHECK_INTERVAL = 2.0
 _DATABASE_TIMEOUT = 8
 
 # The names of the workers that this server's plugins have made.
-_configured: set[str] = set()
+_configured_workers: set[str] = set()
 
 
 class LeasedWorker(worker.NeutronBaseWorker):
     """Runs jobs on the one server that holds a lease.
 
+    Every server runs the worker, and ``name`` names the lease that they
+    compete for. Pass it to a plugin's ``add_worker``. More jobs may be
+    appended to ``jobs`` until it starts.
+
     Each job has a thread, so a hung call delays neither the other jobs nor
     the lease's renewal. With a ``probe`` of the backend that the jobs need,
     the lease passes to another server when only that one can reach it.
+    Without ``own_process``, the worker shares a process with Neutron's other
+    periodic workers.
     """
 
     def __init__(
@@ -47,20 +52,20 @@ class LeasedWorker(worker.NeutronBaseWorker):
         probe: handover.Probe | None = None,
     ) -> None:
         super().__init__(int(own_process), desc=f'midonet {name} worker')
-        _configured.add(name)
+        _configured_workers.add(name)
         self.jobs = list(jobs)
         self._name = name
         self._title = f'The MidoNet {name} worker'
         self._probe = probe
-        self._candidacy = handover.Candidacy(probe) if probe else None
+        self._standby = handover.Standby(probe) if probe else None
         self._engine: sa.Engine | None = None
         self._job_context: runtime_jobs.JobContext | None = None
-        # The steps of this term that have no thread yet, by name.
+        # The steps that have no thread yet under this lease, by name.
         self._unstarted: dict[str, loop.Step] = {}
         self._stopping = threading.Event()
         self._stopped = threading.Event()
 
-    def start(self, **kwargs: Any) -> None:
+    def start(self, **kwargs: object) -> None:
         super().start()
         threading.Thread(target=self._run, name='lease', daemon=True).start()
 
@@ -88,16 +93,17 @@ class LeasedWorker(worker.NeutronBaseWorker):
             self._stopped.set()
 
     def _keep_lease(self) -> float:
+        """Renew the lease, or else try to acquire it and start the jobs."""
         if self._job_context:
             self._renew(self._job_context)
-        elif lease := self._stand_for_election():
+        elif lease := self._try_to_acquire():
             LOG.info(
                 'This MidoNet %s worker is now the active one', self._name
             )
             job_context = runtime_jobs.JobContext(lease, self.jobs)
             self._job_context, self._unstarted = (
                 job_context,
-                self._steps(job_context),
+                self._make_steps(job_context),
             )
         if self._job_context:
             self._start_threads(self._job_context)
@@ -111,30 +117,31 @@ class LeasedWorker(worker.NeutronBaseWorker):
             job_context.lease_ended.set()
             self._job_context = None
 
-    def _stand_for_election(self) -> db_lease.Lease | None:
+    def _try_to_acquire(self) -> db_lease.Lease | None:
         self._engine = self._engine or db_engine.create(_DATABASE_TIMEOUT)
         accept_offer = False
-        if self._candidacy:
+        if self._standby:
             with self._engine.connect() as connection:
                 is_offered = db_lease.is_offered(connection, self._name)
-            accept_offer = self._candidacy.should_accept(is_offered)
+            accept_offer = self._standby.should_accept(is_offered)
         holder = f'{text.one_line(cfg.CONF.host, 240)}:{os.getpid()}'
         return db_lease.Lease.acquire(
             self._engine, self._name, holder, accept_offer
         )
 
-    def _steps(
+    def _make_steps(
         self, job_context: runtime_jobs.JobContext
     ) -> dict[str, loop.Step]:
+        """Return the jobs' steps and the worker's own, by name."""
         steps = {
             job.name: _RunningJob(job, job_context).step for job in self.jobs
         }
         recorder = job_status.Recorder(
-            self._name, self.jobs, job_context, _configured
+            self._name, self.jobs, job_context, _configured_workers
         )
         own = {'record its passes': recorder.step}
         if self._probe:
-            offer = handover.Offer(self._title, self._probe, job_context)
+            offer = handover.LeaseOffer(self._title, self._probe, job_context)
             own['offer its lease'] = offer.step
         return steps | {
             name: functools.partial(_explain_errors, step)
@@ -149,7 +156,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
 
 
 class _RunningJob:
-    """Creates a job for one term, takes its steps, and notes how they go."""
+    """Creates a job's step under one lease, and tracks its progress."""
 
     def __init__(
         self, job: runtime_jobs.Job, job_context: runtime_jobs.JobContext
@@ -163,7 +170,7 @@ class _RunningJob:
         try:
             delay = _explain_errors(self._create_and_step)
         except Exception as error:
-            self._progress.fail_pass(runner.explain(error))
+            self._progress.fail_pass(errors.explain(error))
             raise
         if not self._job.reports_passes:
             self._progress.finish_pass()
@@ -175,12 +182,12 @@ class _RunningJob:
 
 
 def _explain_errors(step: loop.Step) -> float:
-    """Take a step. A failure of the database needs no traceback."""
+    """Call a step, and turn database errors into one-line errors."""
     try:
         return step()
     except db_lease.LeaseLost:
-        # Only the renewal ends a term. Until then a job tries again, which
-        # is safe because each of its writes checks the lease.
-        raise runner.ExpectedError('its lease was not confirmed') from None
+        # Only a failed renewal stops the jobs. Until then a job tries again,
+        # which is safe because each of its writes checks the lease.
+        raise errors.ExpectedError('its lease was not confirmed') from None
     except db_engine.ERRORS as error:
-        raise runner.ExpectedError(db_engine.explain(error)) from None
+        raise errors.ExpectedError(db_engine.explain(error)) from None

@@ -3,11 +3,12 @@
 
 import sys
 import threading
-from typing import Any
 
+from neutron.agent.common import resource_processing_queue as queue
 from neutron.agent.l3 import agent
 from neutron.agent.linux import ip_lib
 from neutron_lib import constants
+from neutron_lib import context as n_context
 from neutron_lib.callbacks import events
 from neutron_lib.callbacks import exceptions as callback_exc
 from neutron_lib.callbacks import registry
@@ -19,27 +20,37 @@ from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
+from midonet_ext.runtime import loop
 from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
+# Seconds until a router that an extension holds back is processed again.
 _RETRY_DELAY = 3
-# For a retry that never got as far as the extensions.
+# The same, after a retry that never got as far as the extensions.
 _LOST_RETRY_DELAY = timing.MAX_RETRY_DELAY
 
 
 class RouterNotPrepared(Exception):
-    pass
+    """A router must wait for the extensions that the message names."""
 
 
 @registry.has_registry_receivers
 class L3Agent(agent.L3NATAgentWithStateReport):
+    """The agent that ``neutron-l3-agent-midonet`` runs.
+
+    It adds the ``prepare_router`` hook to Neutron's agent, and holds a router
+    back until each extension that fails closed has prepared it.
+    """
+
+    # Extensions that are loaded whatever the options say.
     always_loaded: tuple[str, ...] = ()
 
     def __init__(self, host: str, conf: cfg.ConfigOpts | None = None) -> None:
         rpc.reconnect_promptly()
         super().__init__(host, conf)
-        # Here, before the fork: a child that exits is started again.
+        # Check the options before the fork. A child that exits over them would
+        # be started again and again.
         try:
             self.l3_ext_manager = manager.L3AgentExtensionManager(
                 self.conf, self.always_loaded
@@ -48,12 +59,13 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             sys.exit(f'ERROR: extension_drivers: {error}')
         except cfg.Error as error:
             sys.exit(f'ERROR: {error}')
-        # Whether each router that has been prepared here is wired.
+        # For each router prepared here, whether its ports have been plugged.
         self._wired: dict[str, bool] = {}
-        self._retries: dict[str, threading.Timer] = {}
+        # For each router that is held back, the event that ends its retries.
+        self._retries: dict[str, threading.Event] = {}
         self._is_stopping = False
 
-    def init_extension_manager(self, connection: Any) -> None:
+    def init_extension_manager(self, connection: agent.L3PluginApi) -> None:
         self.agent_api = extension.L3AgentExtensionAPI(
             self.router_info, self.router_factory
         )
@@ -69,14 +81,21 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         self.stop_extensions()
         super().stop()
 
-    def is_wired(self, context: Any, router_id: str) -> bool | None:
-        """The server asks during a move. None means that it is not here."""
+    def is_wired(
+        self, context: n_context.Context, router_id: str
+    ) -> bool | None:
+        """Tell the server, over RPC, whether a router's ports are plugged.
+
+        The server asks while it moves the router. None means that the router
+        is not on this node.
+        """
         return self._wired.get(router_id)
 
     def _report_state(self) -> None:
         state, extensions = self.agent_state, self.l3_ext_manager
         state['configurations'].update(extensions.report())
-        # The server keeps them, and tells all its peers each time.
+        # Send the versions once: the server keeps them, and tells all other
+        # servers each time that it receives them.
         if state.get('start_flag'):
             state['resource_versions'] = extensions.resource_versions()
         else:
@@ -87,16 +106,25 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         resources.ROUTER, [events.BEFORE_CREATE, events.BEFORE_UPDATE]
     )
     def _prepare_router(
-        self, resource: str, event: str, trigger: object, payload: Any
+        self,
+        resource: str,
+        event: str,
+        trigger: object,
+        payload: events.EventPayload,
     ) -> None:
+        """Stop Neutron's processing of a router that must wait."""
         router = payload.latest_state
         self._wired.setdefault(router.router_id, False)
         ip_lib.IPWrapper().ensure_namespace(router.ns_name)
         if names := self.l3_ext_manager.prepare_router(self.context, router):
             raise RouterNotPrepared(', '.join(names))
 
-    def _process_router_update(self, processor: Any, update: Any) -> None:
-        # The extensions would miss it. The next start syncs every router.
+    def _process_router_update(
+        self,
+        processor: queue.ExclusiveResourceProcessor,
+        update: queue.ResourceUpdate,
+    ) -> None:
+        # Stopped extensions would miss it. The next start syncs every router.
         if not self._is_stopping:
             super()._process_router_update(processor, update)
 
@@ -114,32 +142,43 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             return
         if router_id not in self._retries:
             LOG.warning('Router %s waits for extension %s', router_id, cause)
-        self._retry_later(router_id, _RETRY_DELAY)
+        self._retry_later(router_id)
 
-    def _safe_router_removed(self, router_id: str) -> Any:
+    def _safe_router_removed(self, router_id: str) -> bool:
         self._cancel_retry(router_id)
         if router_id in self._wired and router_id not in self.router_info:
             self.l3_ext_manager.abandon_router(self.context, router_id)
-        if is_removed := super()._safe_router_removed(router_id):
+        is_removed: bool = super()._safe_router_removed(router_id)
+        if is_removed:
             self._wired.pop(router_id, None)
         return is_removed
 
-    def _retry_later(self, router_id: str, delay: float) -> None:
-        """Neutron's own retries come at once, and end after five."""
+    def _retry_later(self, router_id: str) -> None:
+        """Queue the router again and again, until the retry is cancelled.
 
-        def retry() -> None:
-            self._retry_later(router_id, _LOST_RETRY_DELAY)
+        Neutron's own retries come at once, and end after five.
+        """
+
+        def requeue() -> float:
             self.routers_updated(self.context, [router_id])
+            return _LOST_RETRY_DELAY
 
         self._cancel_retry(router_id)
-        timer = self._retries[router_id] = threading.Timer(delay, retry)
-        timer.daemon = True
-        timer.start()
+        cancelled = self._retries[router_id] = threading.Event()
+        loop.start(
+            'The agent',
+            f'retry router {router_id}',
+            requeue,
+            until=cancelled,
+            initial_delay=_RETRY_DELAY,
+        )
 
     def _cancel_retry(self, router_id: str) -> None:
-        if timer := self._retries.pop(router_id, None):
-            timer.cancel()
+        if cancelled := self._retries.pop(router_id, None):
+            cancelled.set()
 
 
 class VpnL3Agent(L3Agent):
+    """The agent that ``neutron-l3-agent-vpn`` runs, with VPNaaS always on."""
+
     always_loaded = ('vpnaas',)

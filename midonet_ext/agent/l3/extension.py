@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The interface of an L3 agent extension."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from neutron.agent.l3 import l3_agent_extension_api
 from neutron.agent.l3 import router_info
@@ -10,23 +10,39 @@ from neutron_lib.agent import l3_extension
 
 from midonet_ext.agent import extension
 
+# A router as Neutron's server describes it to the L3 agent.
 Router = dict[str, Any]
 
 
+class HaStateChange(TypedDict):
+    """What Neutron's agent passes to ``ha_state_change``, among other keys."""
+
+    router_id: str
+    state: str
+
+
 class L3AgentExtensionAPI(l3_agent_extension_api.L3AgentExtensionAPI):
-    """Neutron's, under a type that tells an extension who runs it."""
+    """Neutron's API for L3 extensions, which finds the node's routers.
+
+    The subclass adds nothing. Its type tells an extension that it runs in
+    our agent.
+    """
 
 
 class L3AgentExtension(
     extension.AgentExtension, l3_extension.L3AgentExtension
 ):
-    """Override the hooks you need. One router's are called in order."""
+    """The base class of an extension of ``neutron-l3-agent-midonet``.
+
+    Override the hooks that you need. The hooks for one router are called one
+    at a time, in order. Those for different routers may run at once.
+    """
 
     agent_api: L3AgentExtensionAPI
-    # Whether a router must wait, unwired, until prepare_router succeeds.
+    # If true, a router's ports are not plugged until prepare_router succeeds.
     fails_closed = False
 
-    def consume_api(self, agent_api: Any) -> None:
+    def consume_api(self, agent_api: object) -> None:
         if not isinstance(agent_api, L3AgentExtensionAPI):
             # Neutron's own agent would never call half of the hooks.
             raise TypeError(
@@ -37,26 +53,24 @@ class L3AgentExtension(
     def prepare_router(
         self, context: n_context.Context, router: router_info.RouterInfo
     ) -> None:
-        """The namespace exists, and the agent is about to wire its ports."""
+        """Called once the namespace exists, before any ports are plugged."""
 
     def add_router(self, context: n_context.Context, data: Router) -> None:
-        """The router is wired: it is new here, or the agent has restarted."""
+        """Called once a router is set up, also after the agent restarts."""
 
     def update_router(self, context: n_context.Context, data: Router) -> None:
-        """A change to the router is wired."""
+        """Called once the agent has applied a change to the router."""
 
     def delete_router(self, context: n_context.Context, data: Router) -> None:
-        """The router is about to leave the node. On a retry, it has left.
+        """Called before the router leaves the node. On a retry, it has left.
 
-        If it was prepared but never wired, ``data`` holds only its id.
+        If it was prepared but never set up, ``data`` holds only its id.
         """
 
     def ha_state_change(
-        self, context: n_context.Context, data: dict[str, Any]
+        self, context: n_context.Context, data: HaStateChange
     ) -> None:
-        """``data`` holds ``router_id`` and ``state``."""
+        """Called when an HA router becomes the primary or a backup."""
 
-    def update_network(
-        self, context: n_context.Context, data: dict[str, Any]
-    ) -> None:
-        """Neutron's interface demands it, but its agent never calls it."""
+    def update_network(self, context: n_context.Context, data: object) -> None:
+        """Never called. Neutron's abstract base class requires it."""

@@ -2,7 +2,6 @@
 """Tell the L3 agent's extensions what happens to its routers."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
 
 from neutron.agent.l3 import l3_agent_extensions_manager as stock
 from neutron.agent.l3 import router_info
@@ -21,34 +20,40 @@ _ADD = 'add_router'
 _UPDATE = 'update_router'
 _DELETE = 'delete_router'
 _HA_STATE = 'ha_state_change'
-_BEFORE_DELETE = {_PREPARE, _ADD, _UPDATE, _HA_STATE}
+_REPLACED_BY_DELETE = {_PREPARE, _ADD, _UPDATE, _HA_STATE}
 
 
 class L3AgentExtensionManager(manager.AgentExtensionManager):
-    """It stands in for Neutron's manager, and loads the same entry points."""
+    """Calls the router hooks of the L3 agent's extensions.
+
+    It replaces Neutron's manager, and loads the same entry points. A method
+    waits for each extension for at most ``extension_timeout``. A hook that
+    raises is retried in the background.
+    """
 
     def __init__(
         self, conf: cfg.ConfigOpts, always_loaded: Iterable[str] = ()
     ) -> None:
         conf.register_opts(agent_conf.OPTS)
         stock.register_opts(conf)
-        also = types.Names()(','.join(conf.agent.extensions))
+        stock_names = types.Names()(','.join(conf.agent.extensions))
         agent_conf.warn_of_ignored_lines(
             conf, agent_conf.OPTS, extensions=['agent']
         )
         _refuse_two_firewalls(
             {
                 'extension_drivers': conf.extension_drivers,
-                '[agent] extensions': also,
+                '[agent] extensions': stock_names,
             }
         )
         super().__init__(
             stock.L3_AGENT_EXT_MANAGER_NAMESPACE,
             l3_extension.L3AgentExtension,
-            [*conf.extension_drivers, *also, *always_loaded],
+            [*conf.extension_drivers, *stock_names, *always_loaded],
             conf.extension_timeout,
         )
-        self._ours = [
+        # Neutron's own extensions have no prepare_router.
+        self._preparers = [
             proxy
             for proxy in self.proxies
             if issubclass(proxy.plugin, extension.L3AgentExtension)
@@ -59,63 +64,69 @@ class L3AgentExtensionManager(manager.AgentExtensionManager):
     ) -> list[str]:
         """Return the extensions that the router must still wait for."""
         unready = []
-        for proxy in self._ours:
-            call = proxy.call(_PREPARE, context, router, replaces={_PREPARE})
-            succeeded = proxy.runner.run(_lane(router.router_id), call)
-            if proxy.plugin.fails_closed and not succeeded:
+        for proxy in self._preparers:
+            call = proxy.make_call(
+                _PREPARE, context, router, replaces={_PREPARE}
+            )
+            succeeded = proxy.runner.run(_router_key(router.router_id), call)
+            if getattr(proxy.plugin, 'fails_closed', False) and not succeeded:
                 unready.append(proxy.name)
         return unready
 
     def add_router(
         self, context: n_context.Context, data: extension.Router
     ) -> None:
-        self._tell(_ADD, data['id'], context, data, {_ADD, _UPDATE})
+        self._call_all(_ADD, data['id'], context, data, {_ADD, _UPDATE})
 
     def update_router(
         self, context: n_context.Context, data: extension.Router
     ) -> None:
-        self._tell(_UPDATE, data['id'], context, data, {_UPDATE})
+        self._call_all(_UPDATE, data['id'], context, data, {_UPDATE})
 
     def delete_router(
         self, context: n_context.Context, data: extension.Router
     ) -> None:
-        self._tell(_DELETE, data['id'], context, data, _BEFORE_DELETE)
+        self._call_all(_DELETE, data['id'], context, data, _REPLACED_BY_DELETE)
 
     def abandon_router(
         self, context: n_context.Context, router_id: str
     ) -> None:
-        """A router that was prepared, but never wired, has gone."""
+        """Announce the removal of a router that was only ever prepared."""
         data = {'id': router_id}
-        for proxy in self._ours:
-            call = proxy.call(_DELETE, context, data, replaces=_BEFORE_DELETE)
-            proxy.runner.run(_lane(router_id), call)
+        for proxy in self._preparers:
+            call = proxy.make_call(
+                _DELETE, context, data, replaces=_REPLACED_BY_DELETE
+            )
+            proxy.runner.run(_router_key(router_id), call)
 
     def ha_state_change(
-        self, context: n_context.Context, data: dict[str, Any]
+        self, context: n_context.Context, data: extension.HaStateChange
     ) -> None:
-        self._tell(_HA_STATE, data['router_id'], context, data, {_HA_STATE})
+        self._call_all(
+            _HA_STATE, data['router_id'], context, data, {_HA_STATE}
+        )
 
-    def _tell(
+    def _call_all(
         self,
         method: str,
         router_id: str,
         context: n_context.Context,
-        data: dict[str, Any],
+        data: extension.Router | extension.HaStateChange,
         replaces: set[str],
     ) -> None:
         for proxy in self.proxies:
-            call = proxy.call(
+            call = proxy.make_call(
                 method,
                 context,
                 data,
                 replaces=replaces,
                 persistent=method != _DELETE,
             )
-            proxy.runner.run(_lane(router_id), call)
+            proxy.runner.run(_router_key(router_id), call)
 
 
 def _refuse_two_firewalls(options: Mapping[str, Collection[str]]) -> None:
-    """Ours removes the rules of neutron-fwaas's, which would restore them."""
+    """Our firewall removes the rules of fwaas_v2, which would restore them."""
     listed_in = {n: option for option, names in options.items() for n in names}
     if {'firewall', 'fwaas_v2'} <= listed_in.keys():
         raise plugins.CannotLoad(
@@ -124,5 +135,5 @@ def _refuse_two_firewalls(options: Mapping[str, Collection[str]]) -> None:
         )
 
 
-def _lane(router_id: str) -> str:
+def _router_key(router_id: str) -> str:
     return f'router {router_id}'

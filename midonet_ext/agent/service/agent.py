@@ -3,7 +3,7 @@
 
 import sys
 import threading
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 from neutron.agent import rpc as agent_rpc
 from neutron.common import config as common_config
@@ -31,37 +31,49 @@ from midonet_ext.runtime import timing
 
 LOG = logging.getLogger(__name__)
 
-# A lost wake-up is made good within this many seconds.
+# The agent syncs this often even unasked, in case a wake-up was lost.
 _SYNC_INTERVAL = 10
 _FETCH_SIZE = 50
 
 
-class _Endpoint:
+class _AgentEndpoint:
+    """Receives the server's casts, which only ask the agent to sync."""
+
     target = oslo_messaging.Target(version=protocol.VERSION)
 
-    def __init__(self, news: threading.Event) -> None:
-        self._news = news
+    def __init__(self, sync_requested: threading.Event) -> None:
+        self._sync_requested = sync_requested
 
     def wake(self, context: n_context.Context) -> None:
-        self._news.set()
+        self._sync_requested.set()
 
 
 class ServiceAgent(n_rpc.Service):
-    """Making one only checks the options; ``start`` follows the fork."""
+    """The base class of an agent that runs resources through drivers.
+
+    A subclass sets the three class attributes, and its command calls
+    ``main``. The constructor only checks the options. ``start`` follows the
+    fork, and starts a loop for the state reports, one for syncing with the
+    server, and one for each device.
+    """
 
     kind: ClassVar[protocol.Kind]
+    # The entry point group of the service's drivers.
     driver_namespace: ClassVar[str]
+    # The drivers to load if ``extension_drivers`` is empty.
     default_drivers: ClassVar[list[str]]
 
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         self.conf = conf
-        self._news = threading.Event()
+        self._sync_requested = threading.Event()
         self._stopping = threading.Event()
-        self._is_new = True
+        self._is_first_report = True
         self._syncs = timing.Schedule(_SYNC_INTERVAL)
         rpc.reconnect_promptly()
         super().__init__(
-            conf.host, self.kind.agent_topic, _Endpoint(self._news)
+            conf.host,
+            self.kind.agent_topic,
+            _AgentEndpoint(self._sync_requested),
         )
         agent_conf.warn_of_ignored_lines(conf, agent_conf.SERVICE_OPTS)
         self.drivers = manager.AgentExtensionManager(
@@ -72,17 +84,22 @@ class ServiceAgent(n_rpc.Service):
         )
         self._devices: dict[str, converger.DeviceConverger] = {}
         for proxy in self.drivers.proxies:
-            for device in proxy.plugin.devices(conf):
+            driver_class = cast(type[driver.ServiceDriver], proxy.plugin)
+            for device in driver_class.devices(conf):
                 if device.name in self._devices:
                     raise plugins.CannotLoad(
                         f'two devices are called {device.name}'
                     )
                 self._devices[device.name] = converger.DeviceConverger(
-                    proxy, device, conf.survey_interval, self._news.set
+                    proxy,
+                    device,
+                    conf.survey_interval,
+                    self._sync_requested.set,
                 )
 
     @classmethod
     def main(cls) -> None:
+        """Read the options, and run the agent until it is told to end."""
         conf = cfg.CONF
         common_config.register_common_config_options()
         agent_config.register_agent_state_opts_helper(conf)
@@ -105,7 +122,8 @@ class ServiceAgent(n_rpc.Service):
             sys.exit(f'ERROR: a config file is not {error.encoding} text')
         service.launch(conf, agent, restart_method='mutate').wait()
 
-    def configurations(self) -> dict[str, Any]:
+    def configurations(self) -> dict[str, object]:
+        """Return the ``configurations`` of the agent's state report."""
         reports = [device.report() for device in self._devices.values()]
         return {
             'device_drivers': [proxy.name for proxy in self.drivers.proxies],
@@ -123,14 +141,14 @@ class ServiceAgent(n_rpc.Service):
             protocol.VERSION,
         )
         self._heartbeats = agent_rpc.PluginReportStateAPI(topics.REPORTS)
-        # Its own is report_interval, for which a lost report would leave the
-        # agent shown as dead after an outage.
+        # The default timeout is report_interval. Waiting that long for a lost
+        # report would leave the agent shown as dead after an outage.
         self._heartbeats.timeout = timing.MAX_RETRY_DELAY
-        self._repeat('report its state', self._beat)
+        self._start_loop('report its state', self._report_state)
         self.drivers.initialize(self.conn, self.kind.resource, self._server)
-        self._repeat('sync with the server', self._sync)
+        self._start_loop('sync with the server', self._sync)
         for name, device in self._devices.items():
-            self._repeat(f'manage {name}', device.step)
+            self._start_loop(f'manage {name}', device.step)
         LOG.info('%s started', self.kind.agent_type)
 
     def stop(self) -> None:
@@ -138,10 +156,10 @@ class ServiceAgent(n_rpc.Service):
         self.drivers.stop()
         super().stop()
 
-    def _repeat(self, job: str, step: loop.Step) -> None:
+    def _start_loop(self, job: str, step: loop.Step) -> None:
         loop.start('The agent', job, step, self._stopping)
 
-    def _beat(self) -> float:
+    def _report_state(self) -> float:
         state = {
             'agent_type': self.kind.agent_type,
             'binary': self.kind.binary,
@@ -149,22 +167,23 @@ class ServiceAgent(n_rpc.Service):
             'topic': self.topic,
             'availability_zone': self.conf.AGENT.availability_zone,
             'configurations': self.configurations(),
-            'start_flag': self._is_new,
+            'start_flag': self._is_first_report,
         }
         context = n_context.get_admin_context_without_session()
         with rpc.asking('the server'):
             status = self._heartbeats.report_state(context, state, True)
-        self._is_new = False
+        self._is_first_report = False
         if status != agent_constants.AGENT_ALIVE:
-            self._news.set()
+            self._sync_requested.set()
         return float(self.conf.AGENT.report_interval)
 
     def _sync(self) -> float:
-        self._news.wait(self._syncs.due_in)
-        self._news.clear()
+        """Wait until a sync is requested or due, and do it."""
+        self._sync_requested.wait(self._syncs.due_in)
+        self._sync_requested.clear()
         with self._syncs.run():
             self._exchange_reports()
-        # With a rest, a burst of news makes few calls.
+        # The cooldown turns a burst of changes into few calls.
         return self._syncs.cooldown_left
 
     def _exchange_reports(self) -> None:

@@ -8,7 +8,7 @@ import functools
 import math
 import threading
 import time
-from typing import Any
+from typing import cast
 
 from midonet_ext.agent import proxy as extension_proxy
 from midonet_ext.agent.service import driver
@@ -16,24 +16,35 @@ from midonet_ext.common import service_protocol as protocol
 from midonet_ext.runtime import runner
 from midonet_ext.runtime import timing
 
-# What a survey cannot see is repaired this often.
+# A resource that looks well is still ensured this often, to repair any damage
+# that a survey cannot see.
 _RECHECK_INTERVAL = 300
-_TICK = 0.5
+_STEP_INTERVAL = 0.5
+
+# What a survey found on the device, by the resource's id.
+_Survey = Mapping[str, driver.Observation]
 
 
 @dataclasses.dataclass
-class _Slot:
-    """What is known of one resource."""
+class _ResourceState:
+    """What the agent knows of one resource, and when to work on it.
 
-    # With None, it is left alone, unless it is doomed.
-    wanted: int | None = None
-    doomed: bool = False
+    A resource with an ``assigned_revision`` is ensured, once it has been
+    fetched. One that ``is_unwanted`` is removed. Any other is left alone:
+    the server has not been asked about it yet, or has said to keep it.
+    """
+
+    # From the server.
+    assigned_revision: int | None = None
+    is_unwanted: bool = False
     resource: protocol.Resource | None = None
+    # From the driver: the result of ``ensure``, and of the latest survey.
     outcome: protocol.Outcome | None = None
-    seen: driver.Observation | None = None
-    # The details that the server has.
-    sent: Any = None
-    busy: bool = False
+    observation: driver.Observation | None = None
+    # The observation's details, as the server last received them.
+    sent_details: object = None
+    # The driver's calls of ``ensure`` and ``remove``.
+    is_in_progress: bool = False
     finished_at: float = -math.inf
     due_at: float = 0.0
     retry: timing.Backoff = dataclasses.field(
@@ -41,100 +52,140 @@ class _Slot:
     )
 
     @property
-    def is_outdated(self) -> bool:
-        held = self.resource['revision'] if self.resource else 0
-        return self.wanted is not None and held < self.wanted
+    def needs_fetching(self) -> bool:
+        fetched = self.resource['revision'] if self.resource else 0
+        assigned = self.assigned_revision
+        return assigned is not None and fetched < assigned
 
     @property
     def is_due(self) -> bool:
-        has_job = self.doomed or (self.wanted and self.resource)
-        is_time = time.monotonic() >= self.due_at
-        return bool(has_job) and is_time and not self.busy
+        can_ensure = bool(self.assigned_revision and self.resource)
+        return (
+            (self.is_unwanted or can_ensure)
+            and time.monotonic() >= self.due_at
+            and not self.is_in_progress
+        )
+
+    @property
+    def unsent_details(self) -> object:
+        """The observed details, or None if the server needs none."""
+        if not (self.assigned_revision and self.observation):
+            return None
+        details = self.observation.details
+        return None if details == self.sent_details else details
+
+    def observe(self, observation: driver.Observation | None) -> None:
+        """Store a survey's finding, and make a damaged resource due."""
+        self.observation = observation
+        has_succeeded = self.outcome and not self.outcome['error']
+        if has_succeeded and not (observation and observation.intact):
+            self.due_at = 0
 
 
 class DeviceConverger:
-    """It needs the server to learn of changes, but not to repair."""
+    """Has a driver ensure and remove the resources of one device.
+
+    Two loops use it. The device's own calls ``step``, which surveys the
+    device and repairs it, also while the server is away. The agent's sync
+    loop does, in this order:
+
+    1. Send ``report()`` to the server, and pass its answer to ``assign``.
+    2. Fetch the resources that ``assign`` returned, for ``accept``.
+    3. Send ``unsent_details()``, and then call ``mark_sent``.
+
+    ``request_sync`` is called when the server has something to learn. It may
+    be called from any thread, and must not block.
+    """
 
     def __init__(
         self,
         proxy: extension_proxy.ExtensionProxy,
         device: driver.Device,
         survey_interval: float,
-        on_news: Callable[[], None],
+        request_sync: Callable[[], None],
     ) -> None:
         self._proxy = proxy
         self._device = device
         self._surveys = timing.Schedule(survey_interval)
-        self._on_news = on_news
+        self._request_sync = request_sync
         self._lock = threading.RLock()
-        self._slots: dict[str, _Slot] = collections.defaultdict(_Slot)
+        self._states: dict[str, _ResourceState] = collections.defaultdict(
+            _ResourceState
+        )
+        # The ids of the resources to work on next, if they are still due.
         self._queue: collections.deque[str] = collections.deque()
-        self._running = 0
+        self._calls_in_progress = 0
         self._error: str | None = 'not checked yet'
         # Nothing is changed on a device that the last survey could not read.
         self._is_readable = False
 
     def step(self) -> float:
+        """Survey the device if that is due, and start any work that is."""
         if self._surveys.due:
             with self._surveys.run():
-                call = runner.Call('survey', self._survey, attempts=1)
-                call.replaces = {call.name}
+                call = runner.Call(
+                    'survey', self._survey, replaces={'survey'}, attempts=1
+                )
                 self._proxy.runner.run(f'device {self._device.name}', call)
-        self._pump()
-        return _TICK
+        self._queue_due_work()
+        return _STEP_INTERVAL
 
     def report(self) -> protocol.DeviceReport:
         with self._lock:
-            slots = self._slots
+            observations = (s.observation for s in self._states.values())
             return protocol.DeviceReport(
                 driver=self._proxy.name,
                 capacity=self._device.capacity,
-                load=sum(s.seen.load for s in slots.values() if s.seen),
+                load=sum(each.load for each in observations if each),
                 error=self._error,
-                resources={i: slot.outcome for i, slot in slots.items()},
+                resources={i: s.outcome for i, s in self._states.items()},
             )
 
     def assign(
         self, reported: Iterable[str], assignment: protocol.Assignment
     ) -> list[str]:
-        """Take the answer to a report. Return the resources to fetch."""
+        """Take the server's answer to a report, and return the ids to fetch.
+
+        ``reported`` holds the ids that were in that report. Only those may
+        be removed, because the server has not been asked about any others.
+        """
         with self._lock:
-            # Only what the server was asked about, and has disowned, goes.
             for resource_id in set(reported) - assignment.keys():
-                slot = self._slots.get(resource_id)
-                if slot and not slot.doomed:
-                    slot.wanted = slot.resource = None
-                    slot.doomed, slot.due_at = True, 0
+                state = self._states.get(resource_id)
+                if state and not state.is_unwanted:
+                    state.assigned_revision = state.resource = None
+                    state.is_unwanted, state.due_at = True, 0
             for resource_id, revision in assignment.items():
-                slot = self._slots[resource_id]
-                slot.wanted, slot.doomed = revision, False
+                state = self._states[resource_id]
+                state.assigned_revision, state.is_unwanted = revision, False
                 if revision is None:
-                    slot.resource = slot.outcome = None
-            outdated = [i for i, s in self._slots.items() if s.is_outdated]
-        self._pump()
+                    state.resource = state.outcome = None
+            outdated = [i for i, s in self._states.items() if s.needs_fetching]
+        self._queue_due_work()
         return outdated
 
     def accept(self, resources: Iterable[protocol.Resource]) -> None:
+        """Take resources that the server has sent, and ensure them soon."""
         with self._lock:
             for resource in resources:
-                slot = self._slots[resource['id']]
-                slot.resource, slot.due_at = resource, 0
-                slot.retry.reset()
-        self._pump()
+                state = self._states[resource['id']]
+                state.resource, state.due_at = resource, 0
+                state.retry.reset()
+        self._queue_due_work()
 
-    def unsent_details(self) -> dict[str, Any]:
+    def unsent_details(self) -> dict[str, object]:
+        """Return the observed details that the server lacks, by id."""
         with self._lock:
             return {
-                resource_id: slot.seen.details
-                for resource_id, slot in self._slots.items()
-                if slot.wanted and slot.seen
-                if slot.seen.details not in (None, slot.sent)
+                resource_id: details
+                for resource_id, state in self._states.items()
+                if (details := state.unsent_details) is not None
             }
 
-    def mark_sent(self, details: Mapping[str, Any]) -> None:
+    def mark_sent(self, details: Mapping[str, object]) -> None:
         with self._lock:
-            for resource_id in details.keys() & self._slots.keys():
-                self._slots[resource_id].sent = details[resource_id]
+            for resource_id in details.keys() & self._states.keys():
+                self._states[resource_id].sent_details = details[resource_id]
 
     def _survey(self) -> None:
         started_at = time.monotonic()
@@ -147,54 +198,54 @@ class DeviceConverger:
             self._is_readable = False
             self._set_error(runner.explain(error))
             raise
-        self._record_survey(found, started_at, None)
+        self._record_survey(cast(_Survey, found), started_at, None)
 
     def _record_survey(
-        self,
-        found: Mapping[str, driver.Observation],
-        started_at: float,
-        error: str | None,
+        self, found: _Survey, started_at: float, error: str | None
     ) -> None:
         with self._lock:
-            is_news = not found.keys() <= self._slots.keys()
-            for resource_id in found.keys() | self._slots.keys():
-                slot = self._slots[resource_id]
-                if not slot.busy and slot.finished_at < started_at:
-                    is_news |= _note(slot, found.get(resource_id))
+            needs_sync = not found.keys() <= self._states.keys()
+            for resource_id in found.keys() | self._states.keys():
+                state = self._states[resource_id]
+                # A survey that overlapped a change may show either state.
+                if not state.is_in_progress and state.finished_at < started_at:
+                    state.observe(found.get(resource_id))
+                    needs_sync |= state.unsent_details is not None
             self._is_readable = True
             self._set_error(error)
-        if is_news:
-            self._on_news()
+        if needs_sync:
+            self._request_sync()
 
     def _set_error(self, error: str | None) -> None:
         before, self._error = self._error, error
         if error != before:
-            self._on_news()
+            self._request_sync()
 
-    def _pump(self) -> None:
+    def _queue_due_work(self) -> None:
         with self._lock:
-            due = [i for i, slot in self._slots.items() if slot.is_due]
+            due = [i for i, state in self._states.items() if state.is_due]
             # Changes, which are due at 0, go before routine checks.
-            due.sort(key=lambda resource_id: self._slots[resource_id].due_at)
+            due.sort(key=lambda resource_id: self._states[resource_id].due_at)
             self._queue = collections.deque(due)
-            self._dispatch()
+            self._start_queued_work()
 
-    def _dispatch(self) -> None:
+    def _start_queued_work(self) -> None:
+        """Start as many calls as the device takes. Hold the lock."""
         limit = self._device.parallelism if self._is_readable else 0
-        while self._queue and self._running < limit:
+        while self._queue and self._calls_in_progress < limit:
             resource_id = self._queue.popleft()
-            slot = self._slots.get(resource_id)
-            if slot is None or not slot.is_due:
+            state = self._states.get(resource_id)
+            if state is None or not state.is_due:
                 continue
-            slot.busy, slot.due_at = True, math.inf
-            self._running += 1
-            resource = None if slot.doomed else slot.resource
-            run = functools.partial(self._work, resource_id, resource)
+            state.is_in_progress, state.due_at = True, math.inf
+            self._calls_in_progress += 1
+            resource = None if state.is_unwanted else state.resource
+            run = functools.partial(self._apply, resource_id, resource)
             name = 'ensure' if resource else 'remove'
             call = runner.Call(name, run, attempts=1)
             self._proxy.runner.submit(resource_id, call)
 
-    def _work(
+    def _apply(
         self, resource_id: str, resource: protocol.Resource | None
     ) -> None:
         """Ensure the resource, or without one, remove what has that id."""
@@ -208,40 +259,31 @@ class DeviceConverger:
             failure = runner.explain(error)
             raise
         finally:
-            self._finish(resource_id, resource, failure)
+            self._record_outcome(resource_id, resource, failure)
 
-    def _finish(
+    def _record_outcome(
         self,
         resource_id: str,
         resource: protocol.Resource | None,
         failure: str | None,
     ) -> None:
         with self._lock:
-            slot = self._slots[resource_id]
-            before, now = slot.outcome, time.monotonic()
-            slot.busy, slot.finished_at = False, now
-            slot.outcome = slot.seen = slot.sent = None
+            state = self._states[resource_id]
+            before, now = state.outcome, time.monotonic()
+            state.is_in_progress, state.finished_at = False, now
+            state.outcome = state.observation = state.sent_details = None
             if resource:
                 revision = resource['revision']
-                slot.outcome = {'revision': revision, 'error': failure}
-            elif slot.doomed and not failure:
-                del self._slots[resource_id]
+                state.outcome = {'revision': revision, 'error': failure}
+            elif state.is_unwanted and not failure:
+                del self._states[resource_id]
             if not failure:
-                slot.retry.reset()
-            pause = slot.retry.postpone() if failure else _RECHECK_INTERVAL
+                state.retry.reset()
+            delay = state.retry.postpone() if failure else _RECHECK_INTERVAL
             # A change that came meanwhile has made it due at once.
-            slot.due_at = min(slot.due_at, now + pause)
+            state.due_at = min(state.due_at, now + delay)
             self._queue.append(resource_id)
-            self._running -= 1
-            self._dispatch()
-        if slot.outcome != before:
-            self._on_news()
-
-
-def _note(slot: _Slot, seen: driver.Observation | None) -> bool:
-    """Return whether the server has yet to hear of it."""
-    slot.seen = seen
-    has_succeeded = slot.outcome and not slot.outcome['error']
-    if has_succeeded and not (seen and seen.intact):
-        slot.due_at = 0
-    return bool(slot.wanted and seen and seen.details not in (None, slot.sent))
+            self._calls_in_progress -= 1
+            self._start_queued_work()
+        if state.outcome != before:
+            self._request_sync()

@@ -3,7 +3,7 @@
 
 import abc
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oslo_config import cfg
 
@@ -14,20 +14,25 @@ from midonet_ext.runtime import runner
 
 
 class Device(NamedTuple):
+    """A place where a driver runs resources, such as a host or a BIG-IP."""
+
     # Unique among the agent's devices.
     name: str
+    # How many resources it can hold.
     capacity: int
     # How many of its resources may be changed at once.
     parallelism: int = 1
 
 
 class Observation(NamedTuple):
+    """What a survey found out about one resource on a device."""
+
     # False to have the resource ensured again at once.
     intact: bool = True
     # Its share of the device's load, such as its open connections.
     load: int = 0
-    # For the service's plugin, as JSON.
-    details: Any = None
+    # Any JSON value for the service's plugin, such as statistics.
+    details: object = None
 
 
 class DeviceDegraded(runner.ExpectedError):
@@ -43,23 +48,35 @@ class DeviceDegraded(runner.ExpectedError):
 
 
 class ServiceDriver(extension.AgentExtension):
-    """Calls for one resource never overlap. Each must be safe to repeat."""
+    """The base class of a driver, which runs resources on its devices.
+
+    Calls for one resource never overlap, but a survey may run beside them.
+    Each method must be safe to repeat, and must time out by itself.
+    """
 
     agent_api: rpc.ServerClient
 
     @classmethod
     @abc.abstractmethod
     def devices(cls, conf: cfg.ConfigOpts) -> list[Device]:
-        """Check the options. Raise InvalidOption to stop start-up."""
+        """Return the devices that the options describe.
+
+        This runs before any instance exists. Raise ``InvalidOption`` to stop
+        the agent from starting.
+        """
 
     @abc.abstractmethod
     def survey(self, device: str) -> Mapping[str, Observation]:
-        """Return all that is there, by id. Raise if the device has failed."""
+        """Return every resource that is on the device, by its id.
+
+        Raise if the device cannot be read. The agent then changes nothing on
+        it until a survey succeeds.
+        """
 
     @abc.abstractmethod
     def ensure(self, device: str, resource: protocol.Resource) -> None:
-        """Make it run as described, from whatever state it is in."""
+        """Create or update the resource, from whatever state it is in."""
 
     @abc.abstractmethod
     def remove(self, device: str, resource_id: str) -> None:
-        """Leave nothing of it."""
+        """Remove every part of the resource, which may be gone already."""

@@ -11,6 +11,8 @@ from midonet_ext.db.models import base
 
 
 class Lease(model_base.BASEV2):
+    """Which server runs a leased worker's jobs, and until when."""
+
     __tablename__ = 'midonet_leases'
 
     name: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)

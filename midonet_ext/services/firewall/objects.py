@@ -10,6 +10,8 @@ EXTENSION_NAME = 'firewall'
 
 
 class _Message(base.NeutronObject):
+    """A versioned object that is only sent, and never stored."""
+
     @classmethod
     def get_objects(cls, *args: object, **kwargs: object) -> list[object]:
         """No table holds these, so a bulk pull finds none."""
@@ -18,7 +20,7 @@ class _Message(base.NeutronObject):
 
 @base.NeutronObjectRegistry.register
 class FirewallGroupRevision(_Message):
-    """Pushed to every node when a group changes. It holds no rule."""
+    """Tells every node that a group has changed, without the group's rules."""
 
     VERSION = '1.0'
 

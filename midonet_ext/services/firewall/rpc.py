@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The nodes' calls to the server."""
-
-from typing import Any
+"""The RPC calls that the firewall's nodes make to the server."""
 
 from neutron_lib import context as n_context
 
@@ -14,16 +12,21 @@ TOPIC = 'midonet-firewall'
 VERSION = '1.1'
 
 Outcome = service_protocol.Outcome
-# By router id, then by group id.
+# What a node enforces: by router id, then by group id.
 Report = dict[str, dict[str, Outcome]]
 
 
 class ServerApi:
+    """A node's client of the firewall plugin. A call may raise NoAnswer."""
+
     def __init__(self) -> None:
         peer = "the server's firewall plugin"
         self._client = rpc.ServerClient(peer, TOPIC, VERSION)
 
-    def groups(self, context: n_context.Context, router_id: str) -> list[Any]:
+    def groups(
+        self, context: n_context.Context, router_id: str
+    ) -> list[objects.RouterFirewallGroup]:
+        """Fetch the firewall groups that a router must enforce."""
         kind = objects.RouterFirewall
         primitive = self._client.call(
             'get_router_firewall', router_id=router_id, version=kind.VERSION
@@ -32,5 +35,5 @@ class ServerApi:
         return list(firewall.groups)
 
     def report(self, routers: Report) -> list[str]:
-        """Tell of every router on this node; return those out of date."""
+        """Report on every router here, and return the ids of outdated ones."""
         return list(self._client.call('report', routers=routers))

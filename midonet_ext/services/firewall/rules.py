@@ -27,23 +27,29 @@ PROTOCOLS_WITH_PORTS = 'tcp', 'udp'
 
 
 class InvalidRule(ValueError):
-    pass
+    """A rule's line cannot be parsed, so the rule cannot be enforced."""
 
 
 class Network(NamedTuple):
+    """An IP network: its first address as a number, and its prefix length."""
+
     address: int
     prefix: int
 
 
 class Rule(NamedTuple):
-    """Numbers only, so that no user's text can reach nftables."""
+    """A parsed firewall rule.
+
+    It holds only numbers and a known action, so that no user's text can reach
+    nftables.
+    """
 
     action: str
     version: int
     protocol: int | None
     source: Network
     destination: Network
-    # The first and the last.
+    # The first port and the last.
     source_ports: tuple[int, int]
     destination_ports: tuple[int, int]
 
@@ -59,6 +65,7 @@ def to_line(*fields: object) -> str:
 
 @functools.lru_cache(maxsize=2**16)
 def parse(line: str) -> Rule:
+    """Read a line that ``to_line`` wrote, or raise InvalidRule."""
     try:
         return _parse(*line.split(' '))
     except (KeyError, TypeError, ValueError):

@@ -105,7 +105,7 @@ def new_router(stack):
 
 
 def our_applier(router):
-    firewall = node_router.RouterFirewall(router)
+    firewall = node_router.FirewallEnforcer(router)
 
     def apply(lines):
         group = types.SimpleNamespace(

@@ -8,6 +8,7 @@ import types
 from oslo_config import cfg
 import pytest
 
+from midonet_ext.agent import extension as agent_extension
 from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
 from midonet_ext.common import plugins
@@ -58,7 +59,18 @@ class SlowStopper(First):
         self.release.wait()
 
 
-class Stranger:
+class Ticking(extension.L3AgentExtension):
+    @agent_extension.periodic(0.01)
+    def tick(self, context):
+        calls.append('tick')
+        raise ValueError('no luck')
+
+    @agent_extension.periodic(3600)
+    def hourly(self, context):
+        calls.append('hourly')
+
+
+class Unrelated:
     pass
 
 
@@ -68,7 +80,7 @@ def load(tmp_path, monkeypatch):
         each.__name__.lower(): f'{__name__}:{each.__name__}'
         for each in (
             *(First, Second, Raising, Guard, LateStarter),
-            *(Stopping, SlowStopper, Stranger),
+            *(Stopping, SlowStopper, Ticking, Unrelated),
         )
     } | {'unimportable': 'no_such_module:Extension'}
     entries = [metadata.EntryPoint(*t, NAMESPACE) for t in targets.items()]
@@ -89,6 +101,8 @@ def load(tmp_path, monkeypatch):
     yield make
     for each in made:
         each.stop()
+        for proxy in each.proxies:
+            support.eventually(lambda p=proxy: not p.runner._queues)
 
 
 @pytest.fixture
@@ -122,7 +136,7 @@ def test_names_load_in_order_however_they_are_typed(load, text):
     ('name', 'message'),
     [
         ('firewal', 'unknown name firewal; the known ones are .*firewall, '),
-        ('stranger', 'stranger is not a subclass of L3AgentExtension'),
+        ('unrelated', 'unrelated is not a subclass of L3AgentExtension'),
         ('unimportable', 'cannot load unimportable: ModuleNotFoundError'),
     ],
 )
@@ -222,6 +236,13 @@ def test_a_failed_start_is_retried_and_then_catches_up(start):
     assert 'not yet' in extensions.health()['latestarter']['last_error']
     calls.append('go')
     support.eventually(lambda: calls == ['go', 'LateStarter'])
+
+
+def test_a_periodic_task_waits_its_interval_and_outlives_errors(start):
+    extensions = start('ticking')
+    support.eventually(lambda: calls.count('tick') > 2)
+    assert 'hourly' not in calls
+    assert 'no luck' in extensions.health()['ticking']['last_error']
 
 
 def test_our_extensions_refuse_the_stock_agent():

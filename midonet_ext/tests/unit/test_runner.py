@@ -51,7 +51,7 @@ def test_a_failed_call_is_retried_before_the_next(quick, script):
     assert quick.health() == ('ok', 'add (a): ValueError: no luck')
 
 
-def test_a_failure_holds_up_neither_the_caller_nor_other_lanes(slow, script):
+def test_a_failure_holds_up_neither_the_caller_nor_other_keys(slow, script):
     assert not slow.run('a', script.call('add', failures=1))
     assert not slow.run('a', script.call('update'))
     assert slow.run('b', script.call('other'))

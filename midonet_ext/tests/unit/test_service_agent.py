@@ -46,7 +46,7 @@ def test_it_syncs_soon_after_an_outage(make, skip_time, is_answered):
             raise rpc.NoAnswer
 
     agent = make()
-    agent._news = mock.Mock(**{'wait.side_effect': skip_time})
+    agent._sync_requested = mock.Mock(**{'wait.side_effect': skip_time})
     agent._server = mock.Mock(**{'call.side_effect': blocked_call})
     try:
         rest = agent._sync()

@@ -36,13 +36,15 @@ _IF_CURRENT = 'meta nfproto vmap {{ ipv4 : {0}, ipv6 : {0} }}'
 
 
 class PortPolicies(NamedTuple):
+    """The rules that guard one router port. An empty policy denies all."""
+
     # Towards the port's network, and out of it.
     ingress: Policy = ()
     egress: Policy = ()
 
 
 def compile_router(ports: Mapping[str, PortPolicies]) -> str:
-    """Take the guarded ports by their devices' names."""
+    """Return the nft script for these ports, given by their devices' names."""
     if not ports:
         return REMOVAL
     for device in ports:

@@ -3,7 +3,6 @@
 
 import contextlib
 import threading
-from typing import Any
 
 from neutron.agent.l3 import router_info
 from neutron_lib import constants
@@ -19,100 +18,114 @@ from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.node import router as node_router
 
-# A lost push is made good within this many seconds.
+# The node reports this often even with no change, in case a push was lost.
 _REPORT_INTERVAL = 10
 
 
 class NotEnforced(runner.ExpectedError):
-    pass
+    """A router denies traffic because its rules could not be applied."""
 
 
 class FirewallExtension(l3_extension.L3AgentExtension):
+    """Enforces firewall groups on this node's routers.
+
+    Each router has a ``FirewallEnforcer``. The extension fetches the router's
+    groups when its ports change, when the server pushes a newer revision, and
+    when the answer to a report says that the router is outdated.
+    """
+
     fails_closed = True
 
-    def initialize(self, connection: Any, driver_type: str) -> None:
+    def initialize(self, connection: object, driver_type: str) -> None:
         self.counters = {'applies': 0, 'apply_seconds': 0}
         self._counting = threading.Lock()
         self._server = rpc.ServerApi()
-        self._firewalls: dict[str, node_router.RouterFirewall] = {}
-        # Each router's ports when it was last cleared for wiring.
-        self._cleared: dict[str, set[str]] = {}
+        self._enforcers: dict[str, node_router.FirewallEnforcer] = {}
+        # Each router's ports when prepare_router last succeeded.
+        self._prepared_ports: dict[str, set[str]] = {}
         self._reporting = threading.Lock()
         self._reported: rpc.Report | None = None
         self._reports = timing.Schedule(_REPORT_INTERVAL, max_cooldown=0)
-        # Start the privsep daemon now, not in the first router's time.
+        # Start the privsep daemon now, so that the first router need not wait.
         nftables.generations([])
 
     def prepare_router(
         self, context: n_context.Context, router: router_info.RouterInfo
     ) -> None:
+        """Enforce the groups before a new router or port carries traffic."""
         router_id = router.router_id
-        known = self._firewalls.get(router_id)
+        known = self._enforcers.get(router_id)
         if known is None or known.router is not router:
-            self._firewalls[router_id] = node_router.RouterFirewall(
+            self._enforcers[router_id] = node_router.FirewallEnforcer(
                 router, self._count_apply
             )
-            self._cleared.pop(router_id, None)
+            self._prepared_ports.pop(router_id, None)
         ports = {
             p['id'] for p in router.router.get(constants.INTERFACE_KEY, ())
         }
-        if ports != self._cleared.get(router_id):
+        if ports != self._prepared_ports.get(router_id):
             self._refresh(context, router_id)
-            self._cleared[router_id] = ports
+            self._prepared_ports[router_id] = ports
 
     def delete_router(
         self, context: n_context.Context, data: l3_extension.Router
     ) -> None:
         # The ports still carry traffic. The table goes with the namespace.
-        self._firewalls.pop(data['id'], None)
-        self._cleared.pop(data['id'], None)
+        self._enforcers.pop(data['id'], None)
+        self._prepared_ports.pop(data['id'], None)
 
     @extension.handles(objects.FirewallGroupRevision)
     def follow(
-        self, context: n_context.Context, group: Any, event_type: str
+        self,
+        context: n_context.Context,
+        group: objects.FirewallGroupRevision,
+        event_type: str,
     ) -> None:
+        """Refresh the routers that a pushed change leaves outdated."""
         outdated = []
-        for router_id, firewall in self._firewalls.copy().items():
-            held = (firewall.outcomes or {}).get(group.id)
-            if (
-                held['revision'] < group.revision
-                if held
-                else (router_id in group.router_ids)
-            ):
+        for router_id, enforcer in self._enforcers.copy().items():
+            applied = (enforcer.outcomes or {}).get(group.id)
+            if applied:
+                is_outdated = applied['revision'] < group.revision
+            else:
+                is_outdated = router_id in group.router_ids
+            if is_outdated:
                 outdated.append(router_id)
         if outdated:
-            self._catch_up(context, outdated)
+            self._refresh_all(context, outdated)
 
     @extension.periodic(1)
     def repair(self, context: n_context.Context) -> None:
+        """Restore rules that failed to load, or that anyone has changed."""
         watched = {
-            firewall.router.ns_name: firewall
-            for firewall in self._firewalls.copy().values()
-            if firewall.needs_watching
+            enforcer.router.ns_name: enforcer
+            for enforcer in self._enforcers.copy().values()
+            if enforcer.needs_watching
         }
         generations = {}
         # What goes wrong here goes wrong again below, and is recorded there.
         with contextlib.suppress(Exception):
             generations = nftables.generations(list(watched))
-        for namespace, firewall in watched.items():
+        for namespace, enforcer in watched.items():
             with contextlib.suppress(Exception):
-                firewall.repair(generations.get(namespace))
-        for firewall in watched.values():
-            router_id = firewall.router.router_id
-            if firewall.error and router_id in self._firewalls:
-                raise NotEnforced(f'router {router_id}: {firewall.error}')
+                enforcer.repair(generations.get(namespace))
+        for enforcer in watched.values():
+            router_id = enforcer.router.router_id
+            if enforcer.error and router_id in self._enforcers:
+                raise NotEnforced(f'router {router_id}: {enforcer.error}')
 
     @extension.periodic(1)
     def synchronize(self, context: n_context.Context) -> None:
+        """Report to the server, and refresh the routers that it names."""
         if self._reports.due or self._outcomes() != self._reported:
             with self._reports.run():
                 if outdated := self._report():
-                    self._catch_up(context, outdated)
+                    self._refresh_all(context, outdated)
 
-    def _catch_up(
+    def _refresh_all(
         self, context: n_context.Context, router_ids: list[str]
     ) -> None:
-        """One router's failure must not keep the others waiting."""
+        """Refresh each router, even if another fails, and then report."""
         failure = None
         for router_id in router_ids:
             try:
@@ -126,8 +139,8 @@ class FirewallExtension(l3_extension.L3AgentExtension):
             raise failure
 
     def _refresh(self, context: n_context.Context, router_id: str) -> None:
-        if firewall := self._firewalls.get(router_id):
-            firewall.refresh(lambda: self._server.groups(context, router_id))
+        if enforcer := self._enforcers.get(router_id):
+            enforcer.refresh(lambda: self._server.groups(context, router_id))
 
     def _report(self) -> list[str]:
         with self._reporting:
@@ -144,7 +157,7 @@ class FirewallExtension(l3_extension.L3AgentExtension):
 
     def _outcomes(self) -> rpc.Report:
         return {
-            router_id: firewall.outcomes
-            for router_id, firewall in self._firewalls.copy().items()
-            if firewall.outcomes is not None
+            router_id: enforcer.outcomes
+            for router_id, enforcer in self._enforcers.copy().items()
+            if enforcer.outcomes is not None
         }

@@ -4,21 +4,33 @@
 from collections.abc import Callable, Sequence
 import threading
 import time
-from typing import Any
 
 from neutron.agent.l3 import router_info
 
 from midonet_ext.common import text
 from midonet_ext.privileged import nftables
 from midonet_ext.runtime import timing
+from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.node import compiler
 
 _LOCKDOWN_TAG = 'midonet-firewall-lockdown'
 
+_Groups = Sequence[objects.RouterFirewallGroup]
 
-class RouterFirewall:
+
+class FirewallEnforcer:
+    """Enforces one router's firewall groups, and fails closed.
+
+    - A group that cannot be compiled denies all traffic on its ports.
+    - If nft fails, iptables closes the ports of all groups until nft works.
+      This is called a lock-down.
+    - If iptables fails too, the method raises.
+
+    Any thread may call. ``on_apply`` gets the seconds that each load took.
+    """
+
     def __init__(
         self,
         router: router_info.RouterInfo,
@@ -28,23 +40,31 @@ class RouterFirewall:
         self._on_apply = on_apply
         # Each group's outcome; None until the server has been heard.
         self.outcomes: dict[str, rpc.Outcome] | None = None
+        # Why some group is not enforced as written.
         self.error: str | None = None
-        # Apart, so that a silent server cannot delay a repair.
+        # Two locks, so that a silent server cannot delay a repair.
         self._fetching = threading.Lock()
         self._applying = threading.Lock()
-        self._groups: Sequence[Any] = ()
-        # What the kernel held at that generation, which is None if unknown.
+        self._groups: _Groups = ()
+        # What was last loaded, and the nftables generation that resulted. The
+        # generation is None if what the kernel holds is not known.
         self._applied: dict[str, compiler.PortPolicies] = {}
         self._generation: int | None = None
+        # The devices that iptables has closed.
         self._locked_down: set[str] = set()
         self._retry = timing.Backoff(1)
 
     @property
     def needs_watching(self) -> bool:
+        """Whether ``repair`` has anything to check."""
         return bool(self._groups or self.error)
 
-    def refresh(self, fetch: Callable[[], Sequence[Any]]) -> None:
-        """Fetch and apply. Unless it raises, the router may be wired."""
+    def refresh(self, fetch: Callable[[], _Groups]) -> None:
+        """Fetch the router's groups, and enforce them.
+
+        If this returns, each group's ports are filtered or closed, and may be
+        plugged. If it raises, they must not be.
+        """
         with self._fetching:
             groups = fetch()
             with self._applying:
@@ -52,7 +72,10 @@ class RouterFirewall:
                 self._enforce()
 
     def repair(self, generation: int | None) -> None:
-        """Apply again after a failure, or after anyone else's change."""
+        """Enforce the groups again after a failure, or anyone else's change.
+
+        ``generation`` is the namespace's present one, or None if unknown.
+        """
         is_intact = generation is not None and generation == self._generation
         if not is_intact and self._retry.due:
             with self._applying:
@@ -78,8 +101,10 @@ class RouterFirewall:
         finally:
             self._record(errors, failure)
 
-    def _compile(self, group: Any) -> tuple[compiler.PortPolicies, str | None]:
-        """A group that cannot be enforced denies all, and says why."""
+    def _compile(
+        self, group: objects.RouterFirewallGroup
+    ) -> tuple[compiler.PortPolicies, str | None]:
+        """Return a group's policies, or else deny-all policies and why."""
         if self.router.router.get('distributed'):
             return (
                 compiler.PortPolicies(),
@@ -93,7 +118,7 @@ class RouterFirewall:
         return compiler.PortPolicies(ingress, egress), None
 
     def _load(self, wanted: dict[str, compiler.PortPolicies]) -> str | None:
-        """Return what went wrong, if anything."""
+        """Load the policies into nftables, and return any error."""
         namespace = self.router.ns_name
         try:
             if self._generation is not None and wanted == self._applied:
@@ -102,7 +127,8 @@ class RouterFirewall:
                     return None
             script = compiler.compile_router(wanted)
             if self._locked_down:
-                # The table may be past mending, and no packet can slip by.
+                # The table may be damaged, so replace it. That is safe while
+                # iptables keeps the ports closed.
                 script = compiler.REMOVAL + script
             failure, self._generation = nftables.load(namespace, script)
         except Exception as error:
@@ -112,7 +138,7 @@ class RouterFirewall:
         return failure and text.one_line(f'nft failed: {failure}', 200)
 
     def _lock_down(self, devices: set[str]) -> None:
-        """Close these ports with iptables, which needs nothing of ours."""
+        """Close exactly these ports, with Neutron's own iptables manager."""
         if not devices and not self._locked_down:
             return
         iptables = self.router.iptables_manager

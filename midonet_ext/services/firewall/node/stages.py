@@ -15,7 +15,7 @@ from midonet_ext.services.firewall import rules
 # A range of up to this many ports is listed port by port.
 _NARROW_RANGE = 16
 # How many tables a rule may pass. It bounds the time to compile.
-_FARTHEST_MOVE = 64
+_MAX_STAGES_PASSED = 64
 
 # A range that the whole table shares, or None if each key has one port.
 Ports = tuple[int, int] | None
@@ -24,6 +24,8 @@ Key = tuple[int, int, int, int]
 
 
 class Shape(NamedTuple):
+    """Which parts of a packet a rule matches, as opposed to their values."""
+
     version: int
     protocol: int | None
     source_prefix: int
@@ -33,6 +35,8 @@ class Shape(NamedTuple):
 
 
 class Stage:
+    """One hash lookup: the actions of rules of one shape, by their keys."""
+
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
         self.actions: dict[Key, str] = {}
@@ -47,7 +51,7 @@ class Stage:
                 view.setdefault(shared, set()).add(action)
 
     def contradicts(self, shape: Shape, key: Key, action: str) -> bool:
-        """Whether it gives another action to a packet of that rule."""
+        """Whether this stage gives a packet of that rule another action."""
         if not _may_overlap(shape, self.shape):
             return False
         shared = _shared_part(key, shape, self.shape)
@@ -65,6 +69,7 @@ class Stage:
 
 
 def arrange(policy: Iterable[rules.Rule]) -> list[Stage]:
+    """Return stages that, tried in order, decide as the rules do."""
     stages: list[Stage] = []
     last_of: dict[Shape, int] = {}
     for rule in policy:
@@ -83,7 +88,7 @@ def _may_join(stages: list[Stage], place: int, key: Key, action: str) -> bool:
     # A key that is there already is shadowed, and changes nothing.
     if not passed or key in home.actions:
         return True
-    return passed <= _FARTHEST_MOVE and not any(
+    return passed <= _MAX_STAGES_PASSED and not any(
         stage.contradicts(home.shape, key, action)
         for stage in stages[place + 1 :]
     )

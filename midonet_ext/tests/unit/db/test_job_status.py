@@ -12,7 +12,7 @@ MINUTE = datetime.timedelta(minutes=1)
 
 @pytest.fixture
 def elect(either_engine):
-    """Return a function that starts a term, and gives it and its recorder."""
+    """Return a function that takes a lease, for a context and a recorder."""
 
     def elect(worker, intervals, configured=('a', 'b')):
         own = [

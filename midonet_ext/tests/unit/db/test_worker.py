@@ -29,7 +29,7 @@ def start(engine, monkeypatch):
     monkeypatch.setattr(worker.worker.NeutronBaseWorker, 'start', mock.Mock())
     monkeypatch.setattr(worker, '_LEASE_CHECK_INTERVAL', TICK)
     monkeypatch.setattr(loop, 'RETRY_DELAY', TICK)
-    monkeypatch.setattr(handover, '_REVIEW_INTERVAL', TICK)
+    monkeypatch.setattr(handover, '_OFFER_INTERVAL', TICK)
     started = []
 
     def start(*own_jobs, **options):
