@@ -52,6 +52,9 @@ class FirewallEnforcer:
         self._generation: int | None = None
         # The devices that iptables has closed.
         self._locked_down: set[str] = set()
+        # Whether any rules of a lock-down may be left. The iptables manager
+        # keeps those of a failed one, and applies them with its next change.
+        self._has_drop_rules = False
         self._retry = timing.Backoff(1)
 
     @property
@@ -139,8 +142,9 @@ class FirewallEnforcer:
 
     def _lock_down(self, devices: set[str]) -> None:
         """Close exactly these ports, with Neutron's own iptables manager."""
-        if not devices and not self._locked_down:
+        if not devices and not self._has_drop_rules:
             return
+        self._has_drop_rules = True
         iptables = self.router.iptables_manager
         for table in iptables.ipv4['filter'], iptables.ipv6['filter']:
             table.clear_rules_by_tag(_LOCKDOWN_TAG)
@@ -152,6 +156,7 @@ class FirewallEnforcer:
                     )
         iptables.apply()
         self._locked_down = devices
+        self._has_drop_rules = bool(devices)
 
     def _record(
         self, errors: dict[str, str | None], failure: str | None
