@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Service agents' devices, as the API shows them."""
 
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from neutron_lib import constants
 import sqlalchemy as sa
@@ -35,7 +35,26 @@ def of_agent(connection: sa.Connection, agent_id: str) -> list[DeviceView]:
         .where(Agent.id == agent_id)
         .order_by(Device.name)
     )
-    return list(map(_view, rows))
+    views = []
+    for row in rows:
+        status = constants.ERROR if row.error else constants.ACTIVE
+        reason = row.error
+        if row.is_silent:
+            status, reason = constants.DOWN, 'the agent is dead'
+        views.append(
+            DeviceView(
+                id=row.id,
+                name=row.name,
+                driver=row.driver,
+                admin_state_up=row.admin_state_up,
+                capacity=row.capacity,
+                used=row.used,
+                load=row.load,
+                status=status,
+                status_description=reason,
+            )
+        )
+    return views
 
 
 def get(
@@ -54,21 +73,3 @@ def set_enabled(
     update = sa.update(Device).filter_by(id=device['id'])
     connection.execute(update.values(admin_state_up=enabled))
     return {**device, 'admin_state_up': enabled}
-
-
-def _view(row: sa.Row[*tuple[Any, ...]]) -> DeviceView:
-    status = constants.ERROR if row.error else constants.ACTIVE
-    reason = row.error
-    if row.is_silent:
-        status, reason = constants.DOWN, 'the agent is dead'
-    return DeviceView(
-        id=row.id,
-        name=row.name,
-        driver=row.driver,
-        admin_state_up=row.admin_state_up,
-        capacity=row.capacity,
-        used=row.used,
-        load=row.load,
-        status=status,
-        status_description=reason,
-    )

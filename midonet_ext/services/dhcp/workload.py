@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: Apache-2.0
 """Move networks between DHCP agents."""
 
+from typing import TYPE_CHECKING
+
 from neutron.common import utils as n_utils
 from neutron.db.network_dhcp_agent_binding import models
 from neutron.objects import network as network_obj
-from neutron.plugins.ml2 import plugin as ml2_plugin
 from neutron_lib import constants
 
 from midonet_ext.moves import workload
 from midonet_ext.services.dhcp import scheduler
+
+if TYPE_CHECKING:
+    from neutron.plugins.ml2 import plugin as ml2_plugin
 
 Context = workload.Context
 
@@ -21,7 +25,7 @@ class Networks(workload.NeutronWorkload):
     table = models.NetworkDhcpAgentBinding
     resource_column, agent_column = 'network_id', 'dhcp_agent_id'
 
-    def __init__(self, core_plugin: ml2_plugin.Ml2Plugin) -> None:
+    def __init__(self, core_plugin: 'ml2_plugin.Ml2Plugin') -> None:
         self._core = core_plugin
 
     def warning(self) -> str | None:

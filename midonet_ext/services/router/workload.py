@@ -2,13 +2,12 @@
 """Move routers between L3 agents."""
 
 import functools
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from neutron.common import utils as n_utils
 from neutron.db.models import l3 as l3_models
 from neutron.db.models import l3_attrs
 from neutron.db.models import l3agent
-from neutron.services.l3_router import l3_router_plugin
 from neutron_lib import constants
 from neutron_lib import rpc as n_rpc
 from neutron_lib.agent import topics
@@ -19,6 +18,9 @@ import sqlalchemy as sa
 
 from midonet_ext.moves import workload
 from midonet_ext.services.router import needs
+
+if TYPE_CHECKING:
+    from neutron.services.l3_router import l3_router_plugin
 
 Context = workload.Context
 
@@ -44,7 +46,7 @@ class Routers(workload.NeutronWorkload):
     table = l3agent.RouterL3AgentBinding
     resource_column, agent_column = 'router_id', 'l3_agent_id'
 
-    def __init__(self, l3_plugin: l3_router_plugin.L3RouterPlugin) -> None:
+    def __init__(self, l3_plugin: 'l3_router_plugin.L3RouterPlugin') -> None:
         self._plugin = l3_plugin
 
     def warning(self) -> str | None:

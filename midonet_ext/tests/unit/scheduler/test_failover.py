@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 import datetime
+import importlib
 
 from oslo_config import cfg
 from oslo_utils import timeutils
@@ -112,3 +113,15 @@ def test_a_retired_devices_pools_find_new_homes(watch):
     watch.agents['a'].devices.clear()
     watch.agents['a'].sync()
     assert watch.run(PERIOD) == {'b': 6, 'c': 6}
+
+
+def test_a_service_from_the_old_import_path_fails_over(monkeypatch):
+    # Neutron's workers read this option of its server.
+    monkeypatch.setitem(vars(cfg.CONF), 'setproctitle', 'off')
+    old = importlib.import_module('midonet_ext.scheduler.service')
+
+    class Boxes(old.Service):
+        kind = kind.KIND._replace(resource='box')
+        describe = observe = None
+
+    assert [job.name for job in Boxes().worker.jobs] == ['fail over']
