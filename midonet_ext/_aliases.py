@@ -50,6 +50,7 @@ ALIASES = {
     'db.scheduler_models:Move': 'db.models.moves:MoveRecord',
     'db.worker': 'runtime.worker',
     'manage.cli': 'cmd.manage_commands',
+    'manage.cli:Tools': 'cmd.manage_commands:CommandContext',
     'manage.health': 'cmd.health',
     'metrics.collector': 'cmd.metrics',
     'remote.errors': 'common.http_errors',

@@ -6,9 +6,10 @@ import dataclasses
 import json
 import re
 import socket
-from typing import Any, TypedDict
+from typing import TypeVar
 
 from midonet_ext.common import http_errors
+from midonet_ext.common import resources
 from midonet_ext.common import text
 
 MAX_NAME_LENGTH = 255
@@ -18,13 +19,16 @@ _UUID = re.compile(r'[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}', re.IGNORECASE)
 _TAP_ENDPOINTS = ('TUNTAP', 'VM')
 
 
-class Interface(TypedDict):
-    name: str
-    ip_addresses: list[str]
+_Value = TypeVar('_Value')
+
+# The addresses with which each host is in a tunnel zone, by the host's id.
+ZoneEntries = dict[str, list[str]]
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Host:
+    """A machine that runs the MidoNet agent, as the cluster reports it."""
+
     id: str
     name: str
     alive: bool
@@ -45,6 +49,8 @@ class Host:
 
 @dataclasses.dataclass
 class HostListing:
+    """The cluster's hosts, and what could not be read of them."""
+
     hosts: dict[str, Host] = dataclasses.field(default_factory=dict)
     # Why each malformed entry was left out, by the host's id.
     unreadable: dict[str, str] = dataclasses.field(default_factory=dict)
@@ -54,6 +60,8 @@ class HostListing:
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Zone:
+    """A tunnel zone: a set of hosts that may open tunnels to each other."""
+
     id: str
     name: str
     protocol: str
@@ -64,12 +72,13 @@ def is_id(value: object) -> bool:
 
 
 def host_name(name: object, host_id: str) -> str:
+    """Return a name that can be stored and shown, or else the host's id."""
     if not isinstance(name, str):
         return host_id
     return text.one_line(name, MAX_NAME_LENGTH) or host_id
 
 
-def parse_hosts(entries: Iterable[Any]) -> HostListing:
+def parse_hosts(entries: Iterable[object]) -> HostListing:
     listing = HostListing()
     for entry in entries:
         try:
@@ -84,11 +93,14 @@ def parse_hosts(entries: Iterable[Any]) -> HostListing:
     return listing
 
 
-def parse_host(entry: Any) -> Host:
+def parse_host(entry: object) -> Host:
     host_id = _id(entry, 'id')
     alive = _field(entry, 'alive', bool)
     # Listings come in camel case, and single hosts in snake case.
-    reported = entry.get('hostInterfaces', entry.get('host_interfaces')) or []
+    fields = _object(entry)
+    reported = (
+        fields.get('hostInterfaces', fields.get('host_interfaces')) or []
+    )
     if not isinstance(reported, list):
         raise http_errors.Malformed('"hostInterfaces" is not a list')
     interfaces = sorted(
@@ -99,10 +111,12 @@ def parse_host(entry: Any) -> Host:
         raise http_errors.Malformed(
             f'its interfaces take more than {MAX_INTERFACES_SIZE} bytes'
         )
-    return Host(host_id, host_name(entry.get('name'), host_id), alive, encoded)
+    return Host(
+        host_id, host_name(fields.get('name'), host_id), alive, encoded
+    )
 
 
-def parse_zone(entry: Any) -> Zone:
+def parse_zone(entry: object) -> Zone:
     return Zone(
         _id(entry, 'id'),
         text.one_line(_field(entry, 'name', str), MAX_NAME_LENGTH),
@@ -110,18 +124,23 @@ def parse_zone(entry: Any) -> Zone:
     )
 
 
-def parse_members(entries: Iterable[Any]) -> dict[str, list[str]]:
+def parse_members(entries: Iterable[object]) -> ZoneEntries:
     """Map hosts to addresses. The importer can list a host twice."""
-    members: dict[str, list[str]] = {}
+    members: ZoneEntries = {}
     for entry in entries:
         host_id = _id(entry, 'hostId')
-        address = text.one_line(str(entry.get('ipAddress')), 64)
+        address = text.one_line(str(_object(entry).get('ipAddress')), 64)
         members.setdefault(host_id, []).append(address)
     return members
 
 
-def _field(entry: Any, key: str, kind: type) -> Any:
-    value = entry.get(key) if isinstance(entry, dict) else None
+def _object(entry: object) -> dict[str, object]:
+    """Treat what is not a JSON object as one that lacks every field."""
+    return entry if isinstance(entry, dict) else {}
+
+
+def _field(entry: object, key: str, kind: type[_Value]) -> _Value:
+    value = _object(entry).get(key)
     if not isinstance(value, kind):
         raise http_errors.Malformed(
             f'an object in the answer has no valid "{key}"'
@@ -129,8 +148,8 @@ def _field(entry: Any, key: str, kind: type) -> Any:
     return value
 
 
-def _id(entry: Any, key: str) -> str:
-    value: str = _field(entry, key, str)
+def _id(entry: object, key: str) -> str:
+    value = _field(entry, key, str)
     if not is_id(value):
         raise http_errors.Malformed(
             f'an object in the answer has no valid "{key}"'
@@ -138,9 +157,11 @@ def _id(entry: Any, key: str) -> str:
     return value.lower()
 
 
-def _interfaces(entries: list[Any]) -> Iterator[Interface]:
+def _interfaces(entries: list[object]) -> Iterator[resources.Interface]:
     for entry in entries:
-        name = entry.get('name') if isinstance(entry, dict) else None
+        if not isinstance(entry, dict):
+            continue
+        name = entry.get('name')
         if not isinstance(name, str):
             continue
         addresses = _addresses(entry.get('addresses'))
@@ -155,7 +176,7 @@ def _interfaces(entries: list[Any]) -> Iterator[Interface]:
         }
 
 
-def _addresses(values: Any) -> list[str]:
+def _addresses(values: object) -> list[str]:
     """Return the valid addresses in canonical form and order, IPv4 first."""
     found = set()
     for value in values if isinstance(values, list) else ():

@@ -17,6 +17,8 @@ logging.getLogger('midonetclient').setLevel(logging.WARNING)
 
 
 class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
+    """midonetclient's calls, over our own transport."""
+
     def __init__(self, endpoint: http.RestEndpoint) -> None:
         super().__init__()
         self.base_uri = base = endpoint.uri
@@ -32,7 +34,7 @@ class _Api(host.HostClientMixin, tunnel_zone.TunnelZoneClientMixin):
 
 
 class RestClient:
-    """Every failure is a RemoteError."""
+    """A client of the cluster's REST API. Every failure is a RemoteError."""
 
     def __init__(self, endpoint: http.RestEndpoint) -> None:
         self._api = _Api(endpoint)
@@ -54,7 +56,7 @@ class RestClient:
 
     def host(self, host_id: str) -> model.Host | None:
         try:
-            found = model.parse_host(self._api.get_host(_safe(host_id)))
+            found = model.parse_host(self._api.get_host(_checked_id(host_id)))
         except http_errors.Refused as error:
             if error.status != 404:
                 raise
@@ -73,16 +75,18 @@ class RestClient:
         self._api.create_tunnel_zone(_zone_body(zone))
 
     def update_zone(self, zone: model.Zone) -> None:
-        """The cluster refuses an update that leaves the name as it is."""
+        """Update a zone. The cluster refuses unless the name changes too."""
         self._api.update_tunnel_zone(_zone_body(zone))
 
-    def members(self, zone_id: str) -> dict[str, list[str]]:
-        entries = self._api.get_tunnel_zone_hosts(_safe(zone_id))
+    def members(self, zone_id: str) -> model.ZoneEntries:
+        entries = self._api.get_tunnel_zone_hosts(_checked_id(zone_id))
         return model.parse_members(entries)
 
     def is_member(self, zone_id: str, host_id: str) -> bool:
         try:
-            self._api.get_tunnel_zone_host(_safe(zone_id), _safe(host_id))
+            self._api.get_tunnel_zone_host(
+                _checked_id(zone_id), _checked_id(host_id)
+            )
         except http_errors.Refused as error:
             if error.status != 404:
                 raise
@@ -92,17 +96,19 @@ class RestClient:
     def add_member(self, zone_id: str, host_id: str, address: str) -> None:
         self._api.create_tunnel_zone_host(
             {
-                'tunnel_zone_id': _safe(zone_id),
+                'tunnel_zone_id': _checked_id(zone_id),
                 'host_id': host_id,
                 'ip_address': address,
             }
         )
 
     def remove_member(self, zone_id: str, host_id: str) -> None:
-        self._api.delete_tunnel_zone_host(_safe(zone_id), _safe(host_id))
+        self._api.delete_tunnel_zone_host(
+            _checked_id(zone_id), _checked_id(host_id)
+        )
 
 
-def _safe(object_id: str) -> str:
+def _checked_id(object_id: str) -> str:
     # midonetclient puts ids into URLs unquoted.
     if not model.is_id(object_id):
         raise http_errors.Malformed(f'{object_id!r} is not a MidoNet id')
@@ -110,4 +116,8 @@ def _safe(object_id: str) -> str:
 
 
 def _zone_body(zone: model.Zone) -> dict[str, str]:
-    return {'id': _safe(zone.id), 'name': zone.name, 'type': zone.protocol}
+    return {
+        'id': _checked_id(zone.id),
+        'name': zone.name,
+        'type': zone.protocol,
+    }

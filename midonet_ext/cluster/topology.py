@@ -39,14 +39,16 @@ def connect(
         client = TopologyClient(
             connection, selector, f'{host}:{port}', timeout
         )
-        client.shake_hands()
+        client.handshake()
         try:
             yield client
         finally:
-            client.say_bye()
+            client.end_session()
 
 
 class TopologyClient:
+    """One session of the topology RPC, for one thread. See connect()."""
+
     def __init__(
         self,
         connection: socket.socket,
@@ -65,11 +67,11 @@ class TopologyClient:
         self._subscription: str | None = None
         self._changes: HostChanges = {}
 
-    def shake_hands(self) -> None:
+    def handshake(self) -> None:
         hello = pb.Request.Handshake(req_id=_new_id(), cnxn_id=_new_id())
         self._call(pb.Request(handshake=hello), pb.Response.ACK)
 
-    def say_bye(self) -> None:
+    def end_session(self) -> None:
         """Spare the server from keeping the session for three minutes."""
         bye = pb.Request(bye=pb.Request.Bye(req_id=_new_id()))
         with contextlib.suppress(http_errors.RemoteError):

@@ -4,7 +4,6 @@
 import base64
 from collections.abc import Iterator
 import math
-from typing import Any
 
 from midonetclient import vendor_media_type as media
 
@@ -15,10 +14,10 @@ _TOKEN_MEDIA_TYPE = 'application/vnd.org.midonet.Token-v1+json'
 
 
 class Transport(http.Session):
-    """The ``client`` that midonetclient's mixins call.
+    """The HTTP ``client`` that midonetclient's mixins call.
 
-    Its own transport has no timeout, cannot log in on Python 3, and logs
-    the token.
+    midonetclient's own has no timeout, cannot log in on Python 3, and logs the
+    token.
     """
 
     PEER = 'the cluster'
@@ -34,7 +33,7 @@ class Transport(http.Session):
         ).decode()
         self._secrets.insert(0, self._credentials)
 
-    def get(self, uri: str, media_type: str) -> Any:
+    def get(self, uri: str, media_type: str) -> object:
         """Return an object, or an iterator that streams a collection.
 
         The mixins hand an iterator on as it is, with its keys in camel
@@ -45,21 +44,21 @@ class Transport(http.Session):
         with self.request('GET', uri, {'Accept': media_type}) as body:
             return jsonstream.read_value(body)
 
-    def post(self, uri: str, media_type: str, body: Any) -> None:
+    def post(self, uri: str, media_type: str, body: object) -> None:
         self._write('POST', uri, {'Content-Type': media_type}, body)
 
-    def put(self, uri: str, media_type: str, body: Any) -> None:
+    def put(self, uri: str, media_type: str, body: object) -> None:
         self._write('PUT', uri, {'Content-Type': media_type}, body)
 
     def delete(self, uri: str) -> None:
         self._write('DELETE', uri, {}, None)
 
-    def _stream(self, uri: str, media_type: str) -> Iterator[Any]:
+    def _stream(self, uri: str, media_type: str) -> Iterator[object]:
         with self.request('GET', uri, {'Accept': media_type}) as body:
             yield from jsonstream.read_array(body)
 
     def _write(
-        self, method: str, uri: str, headers: http.Headers, body: Any
+        self, method: str, uri: str, headers: http.Headers, body: object
     ) -> None:
         with self.request(method, uri, headers, body) as reply:
             # Only a connection that was read to the end is used again.
@@ -76,6 +75,7 @@ class Transport(http.Session):
             headers['X-Auth-Project'] = self._endpoint.project.encode()
         return http.Login('/login', headers, {})
 
-    def _read_token(self, reply: Any) -> tuple[object, float]:
-        # A 401 says when it has expired.
-        return reply['key'], math.inf
+    def _read_token(self, reply: object) -> tuple[object, float]:
+        token = reply.get('key') if isinstance(reply, dict) else None
+        # The token is used until the cluster answers 401.
+        return token, math.inf

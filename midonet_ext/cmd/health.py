@@ -3,7 +3,7 @@
 
 from collections.abc import Callable
 import datetime
-from typing import Any
+from typing import TypeVar
 
 from oslo_utils import timeutils
 import sqlalchemy as sa
@@ -22,13 +22,15 @@ from midonet_ext.runtime import job_status
 
 REACHABLE = 'reachable'
 
+_Value = TypeVar('_Value')
+
 
 def check(
     engine: sa.Engine,
     cluster: rest.RestClient,
     settings: conf_settings.Settings,
-) -> dict[str, Any]:
-    """Return facts by name; ``problems`` lists those that are not well."""
+) -> dict[str, object]:
+    """Return the fields of ``status``. ``problems`` lists what is wrong."""
     with engine.connect() as connection:
         holder = lease.current_holder(connection, constants.SYNC_LEASE)
         mirror = connection.execute(sa.select(host_models.MirrorState)).one()
@@ -83,7 +85,8 @@ def check(
     }
 
 
-def describe_job(job: job_status.JobState) -> dict[str, Any]:
+def describe_job(job: job_status.JobState) -> dict[str, object]:
+    """Return one row of the ``jobs`` command."""
     return {
         'worker': job.worker,
         'name': job.name,
@@ -98,7 +101,9 @@ def _time(moment: datetime.datetime | None) -> str | None:
     return f'{moment:%Y-%m-%dT%H:%M:%SZ}' if moment else None
 
 
-def _count(connection: sa.Connection, column: Any) -> dict[Any, int]:
+def _count(
+    connection: sa.Connection, column: sa.SQLColumnExpression[_Value]
+) -> dict[_Value, int]:
     query = sa.select(column, sa.func.count()).group_by(column)
     return dict(connection.execute(query).all())
 

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The entry point of ``midonet-ext-manage``."""
+
 import warnings
 
 

@@ -9,7 +9,6 @@ import enum
 import logging
 import os
 import sys
-from typing import Any
 
 from neutron.conf.agent.database import agents_db
 from oslo_config import cfg
@@ -33,8 +32,12 @@ from midonet_ext.membership import queue
 from midonet_ext.membership import zone as default_zone
 from midonet_ext.runtime import job_status
 
+_Arguments = cfg.ConfigOpts.SubCommandAttr
+
 
 class Exit(enum.IntEnum):
+    """The command's exit statuses."""
+
     OK = 0
     NEEDS_ATTENTION = 1
     BAD_USAGE = 2
@@ -42,11 +45,13 @@ class Exit(enum.IntEnum):
 
 
 class UsageError(Exception):
-    pass
+    """The arguments or the configuration do not allow the command."""
 
 
 @dataclasses.dataclass
-class Tools:
+class CommandContext:
+    """The options and the connections that a command works with."""
+
     settings: conf_settings.Settings
     engine: sa.Engine
     cluster: rest.RestClient
@@ -55,75 +60,75 @@ class Tools:
 # Each command prints its result, and returns whether it needs attention.
 
 
-def status(tools: Tools, args: Any) -> bool:
+def status(context: CommandContext, args: _Arguments) -> bool:
     """Show the cluster, the sync worker, the mirror and the task backlog."""
-    facts = health.check(tools.engine, tools.cluster, tools.settings)
+    facts = health.check(context.engine, context.cluster, context.settings)
     output.print_facts(facts, args.format)
     return bool(facts['problems'])
 
 
-def run_audit(tools: Tools, args: Any) -> bool:
+def run_audit(context: CommandContext, args: _Arguments) -> bool:
     """List where the memberships and the cluster disagree."""
-    survey = audit.Survey.take(tools.engine, tools.cluster)
-    found = audit.findings(survey, tools.settings.tunnel_protocol)
+    inputs = audit.Inputs.read(context.engine, context.cluster)
+    found = audit.findings(inputs, context.settings.tunnel_protocol)
     rows = [finding._asdict() for finding in found]
     output.print_rows(rows, args.format, 'No findings.')
     return bool(found)
 
 
-def adopt(tools: Tools, args: Any) -> bool:
+def adopt(context: CommandContext, args: _Arguments) -> bool:
     """Give memberships to the hosts that are in the zone already."""
     candidates = adoption.adopt(
-        tools.engine, tools.cluster, tools.settings, args.dry_run
+        context.engine, context.cluster, context.settings, args.dry_run
     )
     done = 'would adopt' if args.dry_run else 'adopted'
     rows = [
         {
             'agent_id': agent_id,
             'ip_address': address,
-            'result': 'skipped' if obstacle else done,
-            'reason': obstacle,
+            'result': 'skipped' if skip_reason else done,
+            'reason': skip_reason,
         }
-        for agent_id, address, obstacle in candidates
+        for agent_id, address, skip_reason in candidates
     ]
     output.print_rows(rows, args.format, 'Nothing to adopt.')
-    return any(candidate.obstacle for candidate in candidates)
+    return any(candidate.skip_reason for candidate in candidates)
 
 
-def apply_tunnel_protocol(tools: Tools, args: Any) -> bool:
+def apply_tunnel_protocol(context: CommandContext, args: _Arguments) -> bool:
     """Change the zone to tunnel_protocol. Every tunnel is set up anew."""
-    with tools.engine.connect() as connection:
+    with context.engine.connect() as connection:
         config_id = journal.position(connection).config_id
-    zone = default_zone.get(tools.cluster, config_id)
-    protocol = tools.settings.tunnel_protocol
+    zone = default_zone.get(context.cluster, config_id)
+    protocol = context.settings.tunnel_protocol
     if default_zone.is_settled(zone, protocol):
         result = 'unchanged'
     elif args.dry_run:
         result = 'would change'
     else:
-        default_zone.change_protocol(tools.cluster, zone, protocol)
+        default_zone.change_protocol(context.cluster, zone, protocol)
         result = 'changed'
     facts = {'zone_id': zone.id, 'from': zone.protocol, 'to': protocol}
     output.print_facts({**facts, 'result': result}, args.format)
     return False
 
 
-def blocking_task(tools: Tools, args: Any) -> bool:
+def blocking_task(context: CommandContext, args: _Arguments) -> bool:
     """Show the task that blocks the importer, or clear one."""
-    if not tools.settings.uses_importer:
+    if not context.settings.uses_importer:
         raise UsageError('no task can block unless task_delivery = importer')
     if args.clear is not None:
-        task = queue.clear(tools.engine, args.clear)
+        task = queue.clear(context.engine, args.clear)
         rows = [{**_describe(task), 'result': 'cleared'}]
         output.print_rows(rows, args.format, '')
         return False
-    found = queue.blocking_task(tools.engine, tools.cluster)
+    found = queue.blocking_task(context.engine, context.cluster)
     rows = [{**_describe(found.task), 'reason': found.reason}] if found else []
     output.print_rows(rows, args.format, 'No task blocks the queue.')
     return bool(found)
 
 
-def show_jobs(engine: sa.Engine, args: Any) -> bool:
+def show_jobs(engine: sa.Engine, args: _Arguments) -> bool:
     """Show when each job of each worker last finished a pass."""
     with engine.begin() as connection:
         if args.forget and not job_status.forget(connection, args.forget):
@@ -136,7 +141,7 @@ def show_jobs(engine: sa.Engine, args: Any) -> bool:
     return any(job.has_stopped for job in jobs)
 
 
-def serve_metrics(engine: sa.Engine, args: Any) -> bool:
+def serve_metrics(engine: sa.Engine, args: _Arguments) -> bool:
     """Serve Prometheus metrics, until stopped."""
     logging.basicConfig(format='%(asctime)s %(levelname)s %(message)s')
     registry = prometheus_client.CollectorRegistry()
@@ -153,7 +158,7 @@ def serve_metrics(engine: sa.Engine, args: Any) -> bool:
     return False
 
 
-def _describe(task: journal.Task) -> dict[str, Any]:
+def _describe(task: journal.Task) -> dict[str, object]:
     return {
         'id': task.id,
         'type': task.type,
@@ -163,9 +168,11 @@ def _describe(task: journal.Task) -> dict[str, Any]:
     }
 
 
-def _add_commands(commands: Any) -> None:
+def _add_commands(
+    commands: 'argparse._SubParsersAction[argparse.ArgumentParser]',
+) -> None:
     def add(name: str, run: Callable[..., bool]) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = commands.add_parser(
+        parser = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__
         )
         parser.add_argument(
@@ -246,8 +253,8 @@ def _run() -> bool:
         return bool(conf.command.run(_open_database(), conf.command))
     settings = conf_settings.load(conf)
     with rest.RestClient(settings.endpoint) as cluster:
-        tools = Tools(settings, _open_database(), cluster)
-        return bool(conf.command.run(tools, conf.command))
+        context = CommandContext(settings, _open_database(), cluster)
+        return bool(conf.command.run(context, conf.command))
 
 
 def main() -> int:

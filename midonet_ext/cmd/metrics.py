@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import contextlib
 import datetime
 import json
-from typing import Any
+from typing import TypeVar
 
 from oslo_utils import timeutils
 from prometheus_client import core
@@ -25,11 +25,15 @@ from midonet_ext.scheduler import liveness
 from midonet_ext.services.loadbalancer import kind
 
 _Metrics = Iterator[core.Metric]
+# The value of a metric's one label, or those of its several labels.
+_Labels = TypeVar('_Labels', bound=str | tuple[str, ...])
 
 _PREFIX = 'midonet_'
 
 
 class Collector(registry.Collector):
+    """Gives Prometheus all our metrics, or only that the database is down."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
         self._outage = faults.FaultLog(
@@ -55,19 +59,22 @@ def _gauge(name: str, what: str, value: float) -> core.Metric:
 
 
 def _family(
-    family_type: Any,
+    family_type: type[core.GaugeMetricFamily | core.CounterMetricFamily],
     name: str,
     what: str,
     labels: str,
-    values: Mapping[Any, float],
-) -> Any:
+    values: Mapping[_Labels, float],
+) -> core.Metric:
     family = family_type(_PREFIX + name, what, labels=labels.split())
     for key, value in values.items():
         family.add_metric(key if isinstance(key, tuple) else [key], value)
     return family
 
 
-def _count(connection: sa.Connection, column: Any, *zeros: str) -> Any:
+def _count(
+    connection: sa.Connection, column: sa.SQLColumnExpression[str], *zeros: str
+) -> dict[str, int]:
+    """Count rows by value. The values in ``zeros`` are always listed."""
     query = sa.select(column, sa.func.count()).group_by(column)
     return dict.fromkeys(zeros, 0) | dict(connection.execute(query).all())
 
@@ -131,7 +138,7 @@ def _scheduler(connection: sa.Connection) -> _Metrics:
 
 
 def _extensions(connection: sa.Connection) -> _Metrics:
-    """As the live agents last reported them."""
+    """Yield the extensions' metrics, as the live agents last reported them."""
     agent = liveness.Agent
     healthy, errors = {}, {}
     applying = core.SummaryMetricFamily(

@@ -126,7 +126,7 @@ _ROW_CHECKS = {
 
 
 def _is_in_use() -> bool:
-    """The plugin may be another ML2 subclass that carries our mixins."""
+    """Whether the core plugin is ours, or may carry our mixins."""
     named = 'midonet' in (cfg.CONF.core_plugin or '').lower()
     return named or midonet.GROUP in cfg.CONF.list_all_sections()
 
@@ -138,6 +138,8 @@ def _run(check: Callable[[], Result], checker: object) -> Result:
 
 
 class Checks(upgrade_checks.BaseChecks):
+    """The checks that ``neutron-status`` loads through its entry point."""
+
     def get_checks(self) -> list[tuple[str, Callable[[object], Result]]]:
         return [
             (_('MidoNet options'), functools.partial(_run, check_options)),

@@ -28,6 +28,8 @@ _NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 @dataclasses.dataclass(frozen=True)
 class RestEndpoint:
+    """Where a backend's REST API is, and how to log in to it."""
+
     uri: str
     username: str
     password: str = dataclasses.field(repr=False)
@@ -37,13 +39,18 @@ class RestEndpoint:
 
 
 class Login(NamedTuple):
+    """The POST request that gets a token."""
+
     path: str
     headers: Headers
-    body: Any
+    body: object
 
 
 class Session(abc.ABC):
-    """Logs in when it must. Every failure is a RemoteError."""
+    """Sends requests to one backend, and logs in whenever that is needed.
+
+    A subclass describes the backend's login. Every failure is a RemoteError.
+    """
 
     # What messages call the backend.
     PEER: ClassVar[str]
@@ -66,15 +73,18 @@ class Session(abc.ABC):
         """Describe the POST that gets a token."""
 
     @abc.abstractmethod
-    def _read_token(self, reply: Any) -> tuple[object, float]:
-        """Return the token, and for how many seconds to use it."""
+    def _read_token(self, reply: object) -> tuple[object, float]:
+        """Return the token, and for how many seconds to use it.
+
+        A LookupError or a TypeError means that the reply holds no token.
+        """
 
     def close(self) -> None:
         self._session.close()
 
     @contextlib.contextmanager
     def request(
-        self, method: str, uri: str, headers: Headers, body: Any = None
+        self, method: str, uri: str, headers: Headers, body: object = None
     ) -> Iterator[Iterator[bytes]]:
         """Yield the answer's body, in chunks."""
         deadline = time.monotonic() + self._endpoint.timeout
@@ -147,10 +157,12 @@ class Session(abc.ABC):
         return chunks
 
     def _detail(self, chunks: Iterator[bytes]) -> str:
+        """Return the message of an error reply, with secrets masked."""
         try:
-            message = jsonstream.read_value(chunks)['message']
-        except (http_errors.Malformed, LookupError, TypeError):
+            reply = jsonstream.read_value(chunks)
+        except http_errors.Malformed:
             return ''
+        message = reply.get('message') if isinstance(reply, dict) else None
         if not isinstance(message, str):
             return ''
         for secret in filter(None, [self._token, *self._secrets]):

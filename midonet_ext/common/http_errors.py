@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""How talking to a backend fails. Messages are one line, and no secret."""
+"""The errors of a backend. Each message is one line, and holds no secret."""
 
 
 class RemoteError(Exception):
-    pass
+    """A request to a backend failed. This is the base of the others."""
 
 
 class Unreachable(RemoteError):
@@ -15,7 +15,7 @@ class Malformed(RemoteError):
 
 
 class LoginFailed(RemoteError):
-    pass
+    """The backend refused the credentials or the login request."""
 
 
 class Refused(RemoteError):

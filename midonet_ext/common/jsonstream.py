@@ -9,7 +9,6 @@ import codecs
 from collections.abc import Iterable, Iterator
 import json
 import re
-from typing import Any
 
 from midonet_ext.common import http_errors
 
@@ -21,14 +20,14 @@ _SPACE = re.compile(r'[ \t\r\n]*')
 _NUMBER_TAIL = re.compile(r'[0-9.eE+-]*')
 
 
-def read_value(chunks: Iterable[bytes]) -> Any:
+def read_value(chunks: Iterable[bytes]) -> object:
     reader = _Reader(chunks)
     value = reader.value()
     reader.expect_end()
     return value
 
 
-def read_array(chunks: Iterable[bytes]) -> Iterator[Any]:
+def read_array(chunks: Iterable[bytes]) -> Iterator[object]:
     """Yield an array's elements; raise if it turns out not to be whole."""
     reader = _Reader(chunks)
     if not reader.accept('['):
@@ -61,7 +60,7 @@ class _Reader:
         if self._peek():
             raise _invalid()
 
-    def value(self) -> Any:
+    def value(self) -> object:
         self._peek()
         while True:
             try:

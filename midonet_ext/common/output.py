@@ -3,7 +3,6 @@
 
 from collections.abc import Mapping, Sequence
 import json
-from typing import Any
 
 import prettytable
 
@@ -11,8 +10,9 @@ FORMATS = ('table', 'json')
 
 
 def print_rows(
-    rows: Sequence[Mapping[str, Any]], style: str, if_none: str
+    rows: Sequence[Mapping[str, object]], style: str, if_none: str
 ) -> None:
+    """Print a list. In place of an empty table, print ``if_none``."""
     if style == 'json':
         print(json.dumps(rows, indent=2))
     elif rows:
@@ -23,7 +23,8 @@ def print_rows(
         print(if_none)
 
 
-def print_facts(facts: Mapping[str, Any], style: str) -> None:
+def print_facts(facts: Mapping[str, object], style: str) -> None:
+    """Print one object. Its table has a row for each field."""
     if style == 'json':
         print(json.dumps(facts, indent=2))
     else:

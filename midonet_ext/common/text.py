@@ -12,6 +12,7 @@ _Value = TypeVar('_Value')
 
 
 def is_storable(text: str) -> bool:
+    """Whether Neutron's database can hold every character."""
     return all(
         char <= _LAST_STORABLE and not '\ud800' <= char <= '\udfff'
         for char in text
@@ -24,7 +25,7 @@ def only_storable(values: Iterable[_Value]) -> list[_Value]:
 
 
 def json_object(stored: str | None) -> Any:
-    """As Neutron does, read an agent's broken report as an empty one."""
+    """Parse a JSON column of ``agents``. As in Neutron, bad JSON is empty."""
     try:
         return json.loads(stored) if stored else {}
     except ValueError:

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from midonet_ext._i18n import _
 from midonet_ext.common import text
 
-Filters = Mapping[str, Sequence[Any]]
+Filters = Mapping[str, Sequence[object]]
 # Keys, each with True for ascending.
 Sorts = Sequence[tuple[str, bool]]
 Columns = Mapping[str, sa.ColumnElement[Any]]
@@ -25,6 +25,8 @@ LARGEST_LIMIT = 2**31 - 1
 
 
 class Shape(NamedTuple):
+    """The part of a list request that decides its SQL: all but the values."""
+
     filters: tuple[str, ...] = ()
     order: tuple[tuple[str, bool], ...] = ()
     # The sort keys that are null in the marker; None without a marker.
@@ -36,15 +38,15 @@ def prepare(
     filters: Filters,
     sorts: Sorts = (),
     limit: int | None = None,
-    marker: Mapping[Any, Any] | None = None,
+    marker: Mapping[str, object] | None = None,
     page_reverse: bool = False,
-) -> tuple[Shape, dict[str, Any]]:
+) -> tuple[Shape, dict[str, object]]:
     """Split a request into its shape and its bound parameters.
 
     With ``page_reverse`` the rows come last first.
     """
     order = _total_order(sorts, page_reverse)
-    parameters: dict[str, Any] = {
+    parameters: dict[str, object] = {
         f'filter_{key}': text.only_storable(values)
         for key, values in filters.items()
     }
@@ -59,6 +61,7 @@ def prepare(
 
 
 def check_keys(shape: Shape, allowed: Sequence[str]) -> None:
+    """Refuse a filter or a sort key that is not allowed."""
     for key in (*shape.filters, *dict(shape.order)):
         if key not in allowed:
             raise exceptions.InvalidInput(
@@ -104,7 +107,10 @@ def _total_order(sorts: Sorts, reverse: bool) -> tuple[tuple[str, bool], ...]:
 def _after(
     columns: Columns, order: Sorts, nulls: frozenset[str]
 ) -> sa.ColumnElement[bool]:
-    """MySQL and SQLite both sort null before every value."""
+    """Return the condition for the rows that follow the marker.
+
+    MySQL and SQLite both sort null before every value.
+    """
     after: sa.ColumnElement[bool] = sa.false()
     for key, ascending in reversed(order):
         column = columns[key]

@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Hosts' interfaces, fetched and parsed once for each change.
+"""A cache, in each API worker, of the hosts' parsed interfaces.
 
-They are most of an agent list's bytes, and rarely change.
+Interfaces are most of an agent list's bytes, and rarely change.
 """
 
 from collections.abc import Mapping
 import json
-from typing import Any
 
 import sqlalchemy as sa
 
+from midonet_ext.common import resources
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import inventory as host_models
 
 # Deleted hosts stay until there are this many entries.
-_MOST_HOSTS = 50_000
+_MAX_CACHED_HOSTS = 50_000
 
 _QUERY = sa.select(
     host_models.Host.id,
@@ -22,16 +22,20 @@ _QUERY = sa.select(
     host_models.Host.interfaces,
 ).where(host_models.Host.id.in_(sa.bindparam('ids', expanding=True)))
 
-_parsed: dict[str, tuple[str, Any]] = {}
+_parsed: dict[str, tuple[str, list[resources.Interface]]] = {}
 
 
 def load(
     connection: sa.Connection, digests: Mapping[str, str]
-) -> dict[str, Any]:
-    """Take digests by host id. The lists returned are shared: change none."""
-    if len(_parsed) > _MOST_HOSTS:
+) -> dict[str, list[resources.Interface]]:
+    """Return each host's interfaces, given their digest by the host's id.
+
+    The lists belong to the cache, so the caller must not change them.
+    """
+    if len(_parsed) > _MAX_CACHED_HOSTS:
         _parsed.clear()
-    found, missing = {}, []
+    found: dict[str, list[resources.Interface]] = {}
+    missing = []
     for host_id, digest in digests.items():
         known_digest, found[host_id] = _parsed.get(host_id, (None, []))
         if known_digest != digest:

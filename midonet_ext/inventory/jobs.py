@@ -17,7 +17,7 @@ _WATCH = 'watch hosts'
 
 
 def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
-    # A listing may take the whole timeout, and as long again to rest.
+    # A listing may take the whole timeout, and is followed by as long a pause.
     interval = max(settings.poll_interval, 2 * settings.endpoint.timeout)
     polling = runtime_jobs.Job(
         _POLL,
@@ -56,12 +56,14 @@ def _watch(
     address: tuple[str, int],
     job_context: runtime_jobs.JobContext,
 ) -> runtime_jobs.Step:
-    hasty = dataclasses.replace(settings.endpoint, timeout=watcher.READ_BUDGET)
+    endpoint = dataclasses.replace(
+        settings.endpoint, timeout=watcher.READ_BUDGET
+    )
     return watcher.HostWatcher(
         address,
-        rest.RestClient(hasty),
+        rest.RestClient(endpoint),
         _mirror(job_context),
-        _poller(settings, job_context).hurry,
+        _poller(settings, job_context).request_poll,
         job_context.lease_ended,
         job_context.progress[_WATCH],
     ).step

@@ -7,7 +7,7 @@ import datetime
 import hashlib
 import threading
 import time
-from typing import Any
+from typing import TypedDict, cast
 
 from oslo_log import log as logging
 from oslo_utils import timeutils
@@ -22,7 +22,21 @@ from midonet_ext.runtime import notifications
 
 LOG = logging.getLogger(__name__)
 
-_Row = dict[str, Any]
+
+class _Row(TypedDict, total=False):
+    """The columns of a mirrored host that a poll compares or writes."""
+
+    id: str
+    host: str
+    hostname: str
+    alive: bool
+    stale: bool
+    interfaces_digest: str
+    # These are never read back, and are here only to be written.
+    interfaces: str
+    created_at: datetime.datetime
+    started_at: datetime.datetime
+
 
 _COMPARED_COLUMNS = sa.select(
     host_models.Host.id,
@@ -34,13 +48,18 @@ _COMPARED_COLUMNS = sa.select(
 )
 
 
-def is_stale(now: Any) -> sa.ColumnElement[bool]:
+def is_stale(
+    now: datetime.datetime | sa.ColumnElement[datetime.datetime],
+) -> sa.ColumnElement[bool]:
     """True unless a poll has succeeded lately."""
     return ~sa.exists().where(host_models.MirrorState.fresh_until >= now)
 
 
 class HostMirror:
-    """The only writer of the mirror, shared by the poller and the watcher."""
+    """The only writer of ``midonet_hosts``.
+
+    The poller's and the watcher's threads share one instance.
+    """
 
     def __init__(
         self,
@@ -52,7 +71,7 @@ class HostMirror:
         self._lock = threading.Lock()
         # When the watcher last wrote each host, until a poll overtakes it.
         self._patched_at: dict[str, float] = {}
-        # The rows as last stored, so that news need not wait for a read.
+        # The rows as last stored, so that patch() need not read them.
         self._rows: dict[str, _Row] | None = None
 
     def host_ids(self) -> set[str]:
@@ -62,7 +81,11 @@ class HostMirror:
     def replace(
         self, listing: model.HostListing, read_at: float, fresh_for: float
     ) -> None:
-        """Apply a listing whose reading began at monotonic ``read_at``."""
+        """Store a full listing, which is fresh for ``fresh_for`` seconds.
+
+        ``read_at`` is the monotonic time at which its reading began. Hosts
+        that were patched since then are left as they are.
+        """
         loaded_at, loaded = time.monotonic(), self._load()
         with self._lock:
             if all(at < loaded_at for at in self._patched_at.values()):
@@ -96,7 +119,10 @@ class HostMirror:
         gone: Collection[str],
         unread: Mapping[str, str],
     ) -> None:
-        """Apply news of a few hosts. Of ``unread`` only names are known."""
+        """Store changes to a few hosts.
+
+        ``unread`` gives the names of new hosts of which nothing else is known.
+        """
         with self._lock:
             stored = self._rows or self._load()
             named = {
@@ -113,6 +139,7 @@ class HostMirror:
                 self._patched_at |= dict.fromkeys([*hosts, *gone, *named], now)
 
     def mark_stale(self, error: str) -> None:
+        """Record that a poll failed. The hosts stay as they are."""
         with self._lease.write() as connection:
             connection.execute(
                 sa.update(host_models.MirrorState).values(
@@ -124,7 +151,7 @@ class HostMirror:
         self,
         stored: Mapping[str, _Row],
         wanted: dict[str, _Row],
-        state: _Row | None = None,
+        state: dict[str, object] | None = None,
     ) -> None:
         self._rows = None
         with self._lease.write() as connection:
@@ -136,12 +163,12 @@ class HostMirror:
         for row in wanted.values():
             row.pop('interfaces', None)
         self._rows = wanted
-        self._emit(_deaths_and_returns(stored, wanted))
+        self._emit(_liveness_notifications(stored, wanted))
 
     def _load(self) -> dict[str, _Row]:
         with self._lease.read() as connection:
             rows = connection.execute(_COMPARED_COLUMNS).mappings()
-            return {row['id']: dict(row) for row in rows}
+            return {row['id']: cast(_Row, dict(row)) for row in rows}
 
 
 def _merge(
@@ -152,14 +179,16 @@ def _merge(
 ) -> dict[str, _Row]:
     """Return the rows as they should be."""
     now = timeutils.utcnow().replace(microsecond=0)
-    rows = {i: dict(row) for i, row in stored.items() if i not in gone}
+    rows = {i: row.copy() for i, row in stored.items() if i not in gone}
     for host in hosts.values():
         row = rows.setdefault(
             host.id, {'id': host.id, 'created_at': now, 'started_at': now}
         )
         if host.alive and not row.get('alive'):
             row['started_at'] = now
-        row.update(hostname=host.name, alive=host.alive, stale=False)
+        row.update(
+            {'hostname': host.name, 'alive': host.alive, 'stale': False}
+        )
         # A dead or starting host reports none; keep the last known ones.
         if host.has_interfaces or host.id not in stored:
             digest = _digest(host.interfaces_json)
@@ -177,7 +206,7 @@ def _merge(
     return rows
 
 
-def _deaths_and_returns(
+def _liveness_notifications(
     stored: Mapping[str, _Row], wanted: Mapping[str, _Row]
 ) -> list[notifications.Event]:
     return [
@@ -185,7 +214,13 @@ def _deaths_and_returns(
             notifications.AGENT_UP
             if row['alive']
             else notifications.AGENT_DOWN,
-            {'agent': {key: row[key] for key in ('id', 'host', 'alive')}},
+            {
+                'agent': {
+                    'id': row['id'],
+                    'host': row['host'],
+                    'alive': row['alive'],
+                }
+            },
         )
         for host_id, row in wanted.items()
         if host_id in stored and row['alive'] != stored[host_id]['alive']
@@ -218,7 +253,7 @@ def _write(
     update = sa.update(host_models.Host).where(
         host_models.Host.id == sa.bindparam('key')
     )
-    for rows in updates.values():
-        connection.execute(update, rows)
+    for changes in updates.values():
+        connection.execute(update, changes)
     if new or gone:
         LOG.info('MidoNet hosts: %d new, %d deleted', len(new), len(gone))

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``agent`` API over Neutron's agents and MidoNet's hosts."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
@@ -20,8 +20,18 @@ from midonet_ext.inventory import sync
 from midonet_ext.inventory import view
 
 
+class _AgentUpdate(TypedDict, total=False):
+    """The fields that a PUT of an agent may hold."""
+
+    admin_state_up: bool
+    description: str | None
+
+
 class MidonetAgentMixin(sync.SyncMixin):
-    """Put it before Ml2Plugin, or a subclass of that, among the bases."""
+    """Makes an ML2 plugin list MidoNet's hosts among its agents.
+
+    Put it before Ml2Plugin, or a subclass of that, among the bases.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -79,7 +89,10 @@ class MidonetAgentMixin(sync.SyncMixin):
 
     @db_api.retry_if_session_inactive()
     def update_agent(
-        self, context: n_context.Context, id: str, agent: dict[str, Any]
+        self,
+        context: n_context.Context,
+        id: str,
+        agent: dict[str, _AgentUpdate],
     ) -> view.Agent:
         changes = agent['agent']
         if not text.is_storable(changes.get('description') or ''):

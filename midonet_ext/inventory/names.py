@@ -13,22 +13,25 @@ from midonet_ext.cluster import model
 
 
 class Claim(NamedTuple):
+    """A host, and the name that it reports."""
+
     id: str
     hostname: str
     alive: bool
+    # The name that the API shows so far; None for a new host.
     shown_as: str | None
 
 
 def assign(claims: Iterable[Claim]) -> dict[str, str]:
     """Map ids to names. A live holder of a name keeps it."""
-    rivals = collections.defaultdict(list)
+    by_name = collections.defaultdict(list)
     for claim in claims:
         # MySQL compares names without regard to case.
-        rivals[claim.hostname.casefold()].append(claim)
+        by_name[claim.hostname.casefold()].append(claim)
 
     names = {}
-    taken = set(rivals)
-    for _, group in sorted(rivals.items()):
+    taken = set(by_name)
+    for _, group in sorted(by_name.items()):
         holder, *others = sorted(group, key=_precedence)
         names[holder.id] = holder.hostname
         for claim in others:

@@ -39,7 +39,7 @@ class HostPoller:
             'The MidoNet cluster no longer lists malformed hosts',
         )
 
-    def hurry(self) -> None:
+    def request_poll(self) -> None:
         self._schedule.request_run()
 
     def step(self) -> float:

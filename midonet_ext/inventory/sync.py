@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What each of our mixins needs from the plugin that it is put on."""
+"""The base of our core plugin mixins, which owns the sync worker."""
 
 import dataclasses
 from typing import Any
 
+from neutron_lib import worker as n_worker
 from oslo_config import cfg
 
 from midonet_ext import constants
@@ -18,7 +19,7 @@ from midonet_ext.runtime import worker
 
 
 class ClusterProbe:
-    """Returns why this server cannot use the cluster's REST API, or None."""
+    """A check that returns why this server cannot use the cluster, or None."""
 
     def __init__(self, endpoint: http.RestEndpoint) -> None:
         timeout = min(endpoint.timeout, handover.PROBE_TIMEOUT)
@@ -35,9 +36,12 @@ class ClusterProbe:
 
 
 class SyncMixin:
-    """Checks the options, and gives the plugin its sync worker."""
+    """Loads the ``[midonet]`` options, and gives the plugin its sync worker.
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    A subclass adds its jobs to ``_sync_worker`` in its constructor.
+    """
+
+    def __init_subclass__(cls, **kwargs: object) -> None:
         # Neutron looks these flags up under the name of the plugin's own
         # class. A subclass that forgot them would page every resource in
         # memory, and list no MidoNet agent.
@@ -58,6 +62,6 @@ class SyncMixin:
             probe=ClusterProbe(self.midonet_settings.endpoint),
         )
 
-    def get_workers(self) -> list[Any]:
+    def get_workers(self) -> list[n_worker.BaseWorker]:
         plugin: Any = super()
         return [*plugin.get_workers(), self._sync_worker]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Neutron's agents and MidoNet's hosts, as one list from one statement."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 import datetime
 import functools
 import json
@@ -16,6 +16,7 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext._i18n import _
+from midonet_ext.common import resources
 from midonet_ext.common import text
 from midonet_ext.db import paging
 from midonet_ext.db.models import inventory as host_models
@@ -23,7 +24,8 @@ from midonet_ext.db.models import membership as membership_models
 from midonet_ext.inventory import interfaces
 from midonet_ext.inventory import mirror
 
-Agent = dict[str, Any]
+# An agent of any type, with the fields that the request asked for.
+Agent = dict[str, object]
 
 # The fields that come straight from a column, and so can filter and sort.
 _KEYS = (
@@ -43,7 +45,7 @@ _KEYS = (
 )
 _DETAILS = 'details', 'resource_versions', 'hostname', 'tunnel_ip', 'stale'
 # The fields that lose their type on the way through JSON.
-_TYPES: dict[str, Callable[[Any], Any]] = {
+_TYPES: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(['admin_state_up', 'alive', 'resources_synced'], bool),
     **dict.fromkeys(
         ['created_at', 'started_at', 'heartbeat_timestamp'],
@@ -62,6 +64,7 @@ def list_agents(
     marker: str | None = None,
     page_reverse: bool = False,
 ) -> list[Agent]:
+    """Return one page of all agents, filtered and sorted by the database."""
     now = timeutils.utcnow()
     clock = {
         'now': now,
@@ -85,8 +88,11 @@ def list_agents(
 
 
 def _fetch(
-    connection: sa.Connection, statement: sa.Executable, values: dict[str, Any]
+    connection: sa.Connection,
+    statement: sa.Executable,
+    values: Mapping[str, object],
 ) -> list[dict[str, Any]]:
+    """Run a statement whose rows are JSON arrays, and unpack them."""
     packed = ','.join(connection.scalars(statement, values).all())
     names = *_KEYS, *_DETAILS
     return [
@@ -95,7 +101,7 @@ def _fetch(
 
 
 def _find_marker(
-    connection: sa.Connection, marker: str, clock: dict[str, Any]
+    connection: sa.Connection, marker: str, clock: dict[str, datetime.datetime]
 ) -> Agent:
     shape, parameters = paging.prepare({'id': [marker.lower()]})
     for row in _fetch(
@@ -114,7 +120,7 @@ def _to_time(value: str) -> datetime.datetime:
         ) from None
 
 
-_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+_CONVERTERS: dict[str, Callable[..., object]] = {
     'id': str.lower,
     'alive': converters.convert_to_boolean,
     'resources_synced': converters.convert_to_boolean,
@@ -135,6 +141,7 @@ def _convert(filters: paging.Filters) -> paging.Filters:
 
 @functools.lru_cache(maxsize=256)
 def _statement(shape: paging.Shape, detailed: bool) -> sa.Executable:
+    """Build the union. ``detailed`` adds what the JSON fields need."""
     arms = []
     for arm in _neutron_agents(detailed), _midonet_agents(detailed):
         # One column, as PyMySQL reads each of a row's in Python.
@@ -204,7 +211,9 @@ def _select(
     )
 
 
-def _to_agent(agent: dict[str, Any], by_host: dict[str, Any]) -> Agent:
+def _to_agent(
+    agent: dict[str, Any], by_host: dict[str, list[resources.Interface]]
+) -> Agent:
     """Turn a fetched row into an agent, in place."""
     for key, restore in _TYPES.items():
         if agent[key] is not None:
@@ -213,12 +222,13 @@ def _to_agent(agent: dict[str, Any], by_host: dict[str, Any]) -> Agent:
     if hostname is None:
         agent['configurations'] = text.json_object(details)
     else:
-        agent['configurations'] = {
+        configurations: resources.MidonetConfigurations = {
             'interfaces': by_host[agent['id']],
             'hostname': hostname,
             'tunnel_ip': tunnel_ip,
             'stale': bool(stale),
         }
+        agent['configurations'] = configurations
     agent['resource_versions'] = text.json_object(versions)
     agent['ha_chassis_priority'] = None
     return agent

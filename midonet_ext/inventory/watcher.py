@@ -42,7 +42,7 @@ class HostWatcher:
         self._ended = ended
         self._progress = progress or runtime_jobs.Progress()
         self._backoff = timing.Backoff(first=0.25, ceiling=4)
-        self._look_again_at: float | None = None
+        self._poll_again_at: float | None = None
         self._outage = faults.FaultLog(
             'Cannot follow the MidoNet topology RPC; relying on polls',
             'Following the MidoNet topology RPC again',
@@ -63,38 +63,38 @@ class HostWatcher:
         client.subscribe()
         # The subscription is silent on what was deleted before it began.
         changes = client.host_names(known - client.host_ids())
-        trusted_at = time.monotonic() + topology.TIMEOUT
+        stable_at = time.monotonic() + topology.TIMEOUT
         while not self._ended.is_set():
             # Known hosts are announced again whenever a port is bound.
-            news = {
+            updates = {
                 host_id: name
                 for host_id, name in changes.items()
                 if name is None or host_id not in known
             }
-            if news:
-                self._apply(news)
-                known |= news.keys()
-                known -= {i for i, name in news.items() if name is None}
+            if updates:
+                self._apply(updates)
+                known |= updates.keys()
+                known -= {i for i, name in updates.items() if name is None}
             changes = client.changes(_TICK)
             now = time.monotonic()
-            if self._look_again_at and now >= self._look_again_at:
-                self._look_again_at = None
+            if self._poll_again_at and now >= self._poll_again_at:
+                self._poll_again_at = None
                 self._request_poll()
             # A peer that fails right after each handshake is still down.
-            if now >= trusted_at:
+            if now >= stable_at:
                 self._outage.clear()
                 self._backoff.reset()
                 self._progress.finish_pass()
 
-    def _apply(self, news: topology.HostChanges) -> None:
-        if len(news) > _MOST_SINGLE_READS:
+    def _apply(self, updates: topology.HostChanges) -> None:
+        if len(updates) > _MOST_SINGLE_READS:
             self._request_poll()
             return
-        hosts, absent = self._read(list(news))
-        # REST has the last word. RPC's counts only where REST gave none.
+        hosts, absent = self._read(list(updates))
+        # What the RPC said counts only for hosts that REST did not answer for.
         unread = {
             host_id: name
-            for host_id, name in news.items()
+            for host_id, name in updates.items()
             if host_id not in hosts and host_id not in absent
         }
         named = {i: name for i, name in unread.items() if name is not None}
@@ -102,11 +102,12 @@ class HostWatcher:
         if named or not all(
             host.alive and host.has_interfaces for host in hosts.values()
         ):
-            self._look_again_at = (
-                self._look_again_at or time.monotonic() + _SETTLING_TIME
+            self._poll_again_at = (
+                self._poll_again_at or time.monotonic() + _SETTLING_TIME
             )
 
     def _read(self, ids: list[str]) -> tuple[dict[str, model.Host], set[str]]:
+        """Return the hosts read in time, and the ids that do not exist."""
         hosts, absent = {}, set()
         give_up_at = time.monotonic() + READ_BUDGET
         for host_id in ids:

@@ -20,6 +20,7 @@ from midonet_ext import exceptions
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import http_errors
+from midonet_ext.common import resources
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import causal
 from midonet_ext.db import engine as db_engine
@@ -35,6 +36,8 @@ _CLUSTER_TIMEOUT = 3
 
 
 class Admissions:
+    """Creates and deletes memberships in an API worker."""
+
     def __init__(self, settings: conf_settings.Settings) -> None:
         self._settings = settings
         timeout = min(_CLUSTER_TIMEOUT, settings.endpoint.timeout)
@@ -44,7 +47,7 @@ class Admissions:
 
     def admit(
         self, context: n_context.Context, wanted: Sequence[tuple[str, str]]
-    ) -> list[store.Resource]:
+    ) -> list[resources.Membership]:
         """Admit every (host id, address), or none."""
         with causal.reader(context) as connection:
             seen = _addresses_seen(connection, wanted)
@@ -58,7 +61,7 @@ class Admissions:
                 host = self._look_up(host_id)
                 seen[host_id, address] = host.has_address(address)
         if zone_id is None:
-            with _needing_cluster(wanted[0][0]):
+            with _unavailable_on_error(wanted[0][0]):
                 zone_id = zone.id_for_config(self._cluster)
 
         settings = self._settings
@@ -74,6 +77,7 @@ class Admissions:
             )
 
     def remove(self, context: n_context.Context, host_id: str) -> None:
+        """Delete a membership. The sync worker takes it out of the zone."""
         would_block = self._settings.uses_importer and self._has_left_zone(
             context, host_id
         )
@@ -92,14 +96,17 @@ class Admissions:
         return journal.bypassed(host_ids)
 
     def _look_up(self, host_id: str) -> model.Host:
-        with _needing_cluster(host_id):
+        with _unavailable_on_error(host_id):
             host = self._cluster.host(host_id)
         if host is None:
             raise exceptions.MidonetAgentNotFound(id=host_id)
         return host
 
     def _has_left_zone(self, context: n_context.Context, host_id: str) -> bool:
-        """The importer blocks on the removal of a host that is not there."""
+        """Whether the zone lacks the host, and no queued task concerns it.
+
+        A task that removes such a host would block the importer.
+        """
         with causal.reader(context) as connection:
             status = store.get_resource(connection, host_id)['status']
             position = task_journal.position(connection)
@@ -122,7 +129,8 @@ class Admissions:
 
 
 @contextlib.contextmanager
-def _needing_cluster(host_id: str) -> Iterator[None]:
+def _unavailable_on_error(host_id: str) -> Iterator[None]:
+    """Turn a failure of the cluster into a 503."""
     try:
         yield
     except http_errors.RemoteError as error:
@@ -147,7 +155,7 @@ def _addresses_seen(
 
 
 def _refuse_neutron_agents(connection: sa.Connection, ids: list[str]) -> None:
-    """These get their 404 even while the cluster is down."""
+    """Answer 404 for Neutron's own agents, without asking the cluster."""
     column = agent_model.Agent.id
     for batch in db_engine.batches(ids):
         found = connection.scalar(sa.select(column).where(column.in_(batch)))

@@ -16,10 +16,12 @@ from midonet_ext.membership import zone as default_zone
 
 
 class Candidate(NamedTuple):
+    """A host that is in the zone, and has no membership."""
+
     agent_id: str
     ip_address: str
     # Why it cannot be adopted, if so.
-    obstacle: str | None
+    skip_reason: str | None
 
 
 def adopt(
@@ -28,6 +30,7 @@ def adopt(
     settings: conf_settings.Settings,
     dry_run: bool,
 ) -> list[Candidate]:
+    """Adopt the candidates that have no skip_reason, and return them all."""
     with engine.connect() as connection:
         config_id = task_journal.position(connection).config_id
     zone = default_zone.get(cluster, config_id)
@@ -41,8 +44,8 @@ def adopt(
         candidates = _candidates(connection, entries)
         admissions = [
             store.Admission(host_id, address, address_seen=True)
-            for host_id, address, obstacle in candidates
-            if not obstacle
+            for host_id, address, skip_reason in candidates
+            if not skip_reason
         ]
         if admissions:
             hosts = {admission.id for admission in admissions}
@@ -60,22 +63,24 @@ def _candidates(
 ) -> list[Candidate]:
     members = store.members(connection)
     known = members.keys() | store.departures(connection).keys()
-    strangers = {i: set(a) for i, a in entries.items() if i not in known}
+    unknown_members = {i: set(a) for i, a in entries.items() if i not in known}
     holders = collections.defaultdict(set)
     for host_id, member in members.items():
         holders[member.ip_address].add(host_id)
-    for host_id, addresses in strangers.items():
+    for host_id, addresses in unknown_members.items():
         for address in addresses:
             holders[address].add(host_id)
 
-    def obstacle(host_id: str, address: str, *others: str) -> str | None:
+    def skip_reason(host_id: str, address: str, *others: str) -> str | None:
         if others:
             return 'it is in the zone with several addresses'
-        if rivals := holders[address] - {host_id}:
-            return f'host {min(rivals)} has the same address'
+        if other_holders := holders[address] - {host_id}:
+            return f'host {min(other_holders)} has the same address'
         return definition.validate_tunnel_address(address)
 
     return [
-        Candidate(host_id, ', '.join(sorted(found)), obstacle(host_id, *found))
-        for host_id, found in sorted(strangers.items())
+        Candidate(
+            host_id, ', '.join(sorted(found)), skip_reason(host_id, *found)
+        )
+        for host_id, found in sorted(unknown_members.items())
     ]

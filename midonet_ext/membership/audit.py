@@ -14,8 +14,6 @@ from midonet_ext.membership import journal
 from midonet_ext.membership import store
 from midonet_ext.membership import zone as default_zone
 
-Entries = Mapping[str, list[str]]
-
 KINDS = (
     'address_missing',
     'member_dead',
@@ -31,6 +29,8 @@ KINDS = (
 
 
 class Finding(NamedTuple):
+    """One problem that the audit found. ``kind`` is one of KINDS."""
+
     kind: str
     agent_id: str | None
     host: str | None
@@ -38,24 +38,27 @@ class Finding(NamedTuple):
 
 
 @dataclasses.dataclass
-class Survey:
+class Inputs:
+    """What an audit compares: the cluster's state, and the memberships."""
+
     listing: model.HostListing
     zone: model.Zone | None
-    entries_by_zone: Mapping[model.Zone, Entries]
+    entries_by_zone: Mapping[model.Zone, model.ZoneEntries]
     # The address of each member.
     members: Mapping[str, str]
 
     @classmethod
-    def take(cls, engine: sa.Engine, cluster: rest.RestClient) -> Self:
-        return cls.of(engine.connect, cluster, cluster.hosts())
+    def read(cls, engine: sa.Engine, cluster: rest.RestClient) -> Self:
+        return cls.from_listing(engine.connect, cluster, cluster.hosts())
 
     @classmethod
-    def of(
+    def from_listing(
         cls,
         connect: Callable[[], sa.Connection],
         cluster: rest.RestClient,
         listing: model.HostListing,
     ) -> Self:
+        """Read everything but the hosts, which the caller has listed."""
         zones = cluster.zones()
         entries = {zone: cluster.members(zone.id) for zone in zones}
         with connect() as connection:
@@ -83,19 +86,19 @@ def _with_missing_hosts(
     return model.HostListing(hosts, unreadable, listing.complete)
 
 
-def findings(survey: Survey, protocol: str) -> list[Finding]:
+def findings(inputs: Inputs, protocol: str) -> list[Finding]:
     def name(host_id: str | None) -> str | None:
-        host = survey.listing.hosts.get(host_id or '')
+        host = inputs.listing.hosts.get(host_id or '')
         return host.name if host else None
 
     found = [
         Finding(kind, host_id, name(host_id), detail)
         for check in (_check_hosts, _check_members, _check_zones)
-        for kind, host_id, detail in check(survey)
+        for kind, host_id, detail in check(inputs)
     ]
-    if survey.zone and not default_zone.is_settled(survey.zone, protocol):
+    if inputs.zone and not default_zone.is_settled(inputs.zone, protocol):
         detail = (
-            f'zone "{survey.zone.name}" uses {survey.zone.protocol}; '
+            f'zone "{inputs.zone.name}" uses {inputs.zone.protocol}; '
             f'tunnel_protocol is {protocol}'
         )
         found.append(Finding('protocol_mismatch', None, None, detail))
@@ -107,21 +110,21 @@ def findings(survey: Survey, protocol: str) -> list[Finding]:
 _Problems = Iterator[tuple[str, str | None, str]]
 
 
-def _check_hosts(survey: Survey) -> _Problems:
-    for host in survey.listing.hosts.values():
-        if host.id not in survey.members:
+def _check_hosts(inputs: Inputs) -> _Problems:
+    for host in inputs.listing.hosts.values():
+        if host.id not in inputs.members:
             state = 'alive' if host.alive else 'dead'
             yield 'not_admitted', host.id, f'{state}, with no membership'
-    for host_id, reason in survey.listing.unreadable.items():
+    for host_id, reason in inputs.listing.unreadable.items():
         yield 'unreadable_host', host_id, reason
-    if not survey.listing.complete:
+    if not inputs.listing.complete:
         yield 'unreadable_host', None, 'the cluster lists a host with no id'
 
 
-def _check_members(survey: Survey) -> _Problems:
-    listing = survey.listing
-    entries = survey.entries_by_zone[survey.zone] if survey.zone else {}
-    for host_id, address in survey.members.items():
+def _check_members(inputs: Inputs) -> _Problems:
+    listing = inputs.listing
+    entries = inputs.entries_by_zone[inputs.zone] if inputs.zone else {}
+    for host_id, address in inputs.members.items():
         host = listing.hosts.get(host_id)
         if host is None:
             if listing.complete and host_id not in listing.unreadable:
@@ -135,14 +138,14 @@ def _check_members(survey: Survey) -> _Problems:
             yield 'not_delivered', host_id, f'not in the zone with {address}'
 
 
-def _check_zones(survey: Survey) -> _Problems:
-    if survey.zone is None:
+def _check_zones(inputs: Inputs) -> _Problems:
+    if inputs.zone is None:
         yield 'zone_missing', None, f'there is no zone {default_zone.NAME}'
-    for zone, entries in survey.entries_by_zone.items():
+    for zone, entries in inputs.entries_by_zone.items():
         for host_id, addresses in entries.items():
             listed = ', '.join(addresses)
-            if zone != survey.zone:
+            if zone != inputs.zone:
                 where = f'in {zone.protocol} zone "{zone.name}" ({zone.id})'
                 yield 'other_zone', host_id, f'{where} with {listed}'
-            elif host_id not in survey.members:
+            elif host_id not in inputs.members:
                 yield 'unknown_member', host_id, f'in the zone with {listed}'

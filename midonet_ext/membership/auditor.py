@@ -28,6 +28,7 @@ _TICK = 1.0
 def stored(
     connection: sa.Connection, filters: Mapping[str, Sequence[str]]
 ) -> list[audit.Finding]:
+    """Return the last audit's findings that pass the filters."""
     query = sa.select(*(getattr(Finding, f) for f in audit.Finding._fields))
     for key, values in filters.items():
         if values:
@@ -38,11 +39,15 @@ def stored(
 
 
 def interval(settings: conf_settings.Settings) -> float:
+    """Return the seconds between two audits."""
     return _POLLS_BETWEEN_AUDITS * settings.poll_interval
 
 
 class Auditor:
-    """It takes the hosts from the mirror, and so costs the cluster little."""
+    """The sync worker's job that audits the cluster and stores the findings.
+
+    The hosts come from the mirror, so an audit costs the cluster little.
+    """
 
     def __init__(
         self,
@@ -79,8 +84,10 @@ class Auditor:
 
     def _audit(self) -> None:
         listing = self._read_mirror()
-        survey = audit.Survey.of(self._lease.read, self._cluster, listing)
-        self._store(audit.findings(survey, self._protocol))
+        inputs = audit.Inputs.from_listing(
+            self._lease.read, self._cluster, listing
+        )
+        self._store(audit.findings(inputs, self._protocol))
 
     def _read_mirror(self) -> model.HostListing:
         host, listing = host_models.Host, model.HostListing()

@@ -2,7 +2,7 @@
 """Find the task that blocks MidoNet's importer.
 
 The importer reports no error, and while it is blocked its cursor lags behind
-what it has applied. So the culprit is inferred from the tasks and the zone.
+what it has applied. So the task is inferred from the queue and the zone.
 """
 
 import collections
@@ -14,7 +14,7 @@ from midonet_ext.membership import journal
 
 # Seconds without progress that make a queue stuck. The importer polls once
 # a second.
-PATIENCE = 10
+STUCK_AFTER = 10
 
 _OUR_KINDS = {
     (journal.CREATE, journal.CONFIG),
@@ -24,6 +24,8 @@ _OUR_KINDS = {
 
 
 class Blockage(NamedTuple):
+    """A task that the importer cannot get past, and the reason."""
+
     task: journal.Task
     reason: str
 
@@ -32,7 +34,7 @@ class Blockage(NamedTuple):
 
 
 class Backlog:
-    """The tasks past the importer's cursor, beside the zone's entries."""
+    """Compares the importer's unprocessed tasks with the zone's entries."""
 
     def __init__(
         self,
@@ -50,7 +52,7 @@ class Backlog:
             if task.is_ours and task.data_type == journal.MEMBERSHIP:
                 self._ours_by_host[str(task.resource_id)].append(task)
 
-    def hopeless(self) -> Iterator[Blockage]:
+    def inapplicable(self) -> Iterator[Blockage]:
         """Yield our tasks that the importer cannot apply, or already has."""
         looked_up = False
         for host_id, (task, *_) in self._ours_by_host.items():
@@ -64,10 +66,12 @@ class Backlog:
             else:
                 looked_up = looked_up or self._is_outstanding(task)
 
-    def culprit(self) -> Blockage:
-        return next(self._suspects())
+    def find_blocker(self) -> Blockage:
+        """Return the likeliest blocker. The backlog must not be empty."""
+        return next(self._possible_blockers())
 
-    def _suspects(self) -> Iterator[Blockage]:
+    def _possible_blockers(self) -> Iterator[Blockage]:
+        """Yield the tasks that may be to blame, the likeliest first."""
         foreign = [task for task in self._tasks if not task.is_ours]
         # One of these fails a poll before any task is applied.
         for task in foreign:
@@ -83,7 +87,7 @@ class Backlog:
         for task in foreign:
             if task.id < last.id or task is last:
                 yield Blockage(task, 'Neutron did not write it')
-        for blockage in self.hopeless():
+        for blockage in self.inapplicable():
             if blockage.task.id <= last.id:
                 yield blockage
         yield Blockage(

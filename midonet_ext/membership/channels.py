@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""How ``task_delivery`` changes convergence: who delivers the tasks."""
+"""The two ways to deliver memberships, which ``task_delivery`` selects."""
 
 import time
 from typing import Protocol
 
 from oslo_log import log as logging
 
+from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import text
 from midonet_ext.db import lease as db_lease
@@ -15,32 +16,38 @@ from midonet_ext.runtime import faults
 
 LOG = logging.getLogger(__name__)
 
-Entries = dict[str, list[str]]
-
 
 class Channel(Protocol):
+    """The steps of a pass that depend on who delivers the tasks.
+
+    The converger calls the methods in the order in which they stand here.
+    """
+
     # Why memberships with queued tasks are waiting, if not just their turn.
-    delay: str | None
+    delay_reason: str | None
 
     def queued(self, tasks: list[journal.Task]) -> list[journal.Task]:
         """Return the undelivered tasks that the converger must wait for."""
 
-    def review(
+    def check_queue(
         self,
         tasks: list[journal.Task],
-        entries: Entries | None,
-        strangers: set[str],
+        entries: model.ZoneEntries | None,
+        unknown_members: set[str],
     ) -> None:
-        """Look at the zone; ``entries`` is None if CONFIG's is missing."""
+        """Keep the queue moving, and set ``delay_reason``.
 
-    def finish(self, position: journal.Position) -> None:
-        """Note that all that was wanted at that position has been tried."""
+        ``entries`` is None if the zone does not exist.
+        """
+
+    def mark_delivered(self, position: journal.Position) -> None:
+        """Record that every change up to this position has been tried."""
 
 
 class RestChannel:
     """The converger delivers everything; tasks are only a record."""
 
-    delay: str | None = None
+    delay_reason: str | None = None
 
     def __init__(self, lease: db_lease.Lease) -> None:
         self._lease = lease
@@ -48,15 +55,15 @@ class RestChannel:
     def queued(self, tasks: list[journal.Task]) -> list[journal.Task]:
         return []
 
-    def review(
+    def check_queue(
         self,
         tasks: list[journal.Task],
-        entries: Entries | None,
-        strangers: set[str],
+        entries: model.ZoneEntries | None,
+        unknown_members: set[str],
     ) -> None:
         pass
 
-    def finish(self, position: journal.Position) -> None:
+    def mark_delivered(self, position: journal.Position) -> None:
         if position.cursor < position.last_task_id:
             with self._lease.write() as connection:
                 journal.move_cursor(connection, position.last_task_id)
@@ -68,7 +75,7 @@ class ImporterChannel:
     def __init__(
         self, lease: db_lease.Lease, cluster: rest.RestClient
     ) -> None:
-        self.delay: str | None = None
+        self.delay_reason: str | None = None
         self._lease = lease
         self._cluster = cluster
         self._bypassed: set[str] = set()
@@ -82,44 +89,44 @@ class ImporterChannel:
     def queued(self, tasks: list[journal.Task]) -> list[journal.Task]:
         return [task for task in tasks if task.is_ours]
 
-    def review(
+    def check_queue(
         self,
         tasks: list[journal.Task],
-        entries: Entries | None,
-        strangers: set[str],
+        entries: model.ZoneEntries | None,
+        unknown_members: set[str],
     ) -> None:
-        # The importer would list a stranger twice when it is admitted.
-        if new := strangers - self._bypassed:
+        # The importer would list an unknown member twice once it is admitted.
+        if new := unknown_members - self._bypassed:
             self._bypass(new)
         found = None
         if self._is_stuck(tasks, entries):
             found = self._unblock(tasks, entries)
-        self.delay = text.one_line(str(found), 255) if found else None
-        self._stuck.update(self.delay)
+        self.delay_reason = text.one_line(str(found), 255) if found else None
+        self._stuck.update(self.delay_reason)
 
-    def finish(self, position: journal.Position) -> None:
+    def mark_delivered(self, position: journal.Position) -> None:
         pass
 
     def _is_stuck(
-        self, tasks: list[journal.Task], entries: Entries | None
+        self, tasks: list[journal.Task], entries: model.ZoneEntries | None
     ) -> bool:
         hosts = {task.resource_id for task in tasks}
         progress = (tasks[:1], hosts.intersection(entries or ()))
         if progress != self._progress:
             self._progress, self._progressed_at = progress, time.monotonic()
         waited = time.monotonic() - self._progressed_at
-        return bool(tasks) and waited >= blockage.PATIENCE
+        return bool(tasks) and waited >= blockage.STUCK_AFTER
 
     def _unblock(
-        self, tasks: list[journal.Task], entries: Entries | None
+        self, tasks: list[journal.Task], entries: model.ZoneEntries | None
     ) -> blockage.Blockage | None:
-        """Withdraw our hopeless tasks, or else name the culprit."""
+        """Withdraw our inapplicable tasks, or else name the blocker."""
         backlog = blockage.Backlog(tasks, entries, self._cluster.has_host)
-        hopeless = list(backlog.hopeless())
-        if not hopeless:
-            return backlog.culprit()
-        self._bypass({str(found.task.resource_id) for found in hopeless})
-        for task, reason in hopeless:
+        inapplicable = list(backlog.inapplicable())
+        if not inapplicable:
+            return backlog.find_blocker()
+        self._bypass({str(found.task.resource_id) for found in inapplicable})
+        for task, reason in inapplicable:
             LOG.warning('Withdrew MidoNet %s: %s', task, reason)
         self._progress = None
         return None

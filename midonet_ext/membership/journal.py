@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""``midonet_tasks``: what MidoNet's importer reads, and a record otherwise."""
+"""The task journal, ``midonet_tasks``: a row for each change of a membership.
+
+With ``task_delivery = importer``, MidoNet's importer reads the tasks in order
+and stores a cursor. With ``rest`` they are only a record.
+"""
 
 from collections.abc import Iterable
 import dataclasses
@@ -26,6 +30,8 @@ _OWN_PREFIX = 'mx-'
 
 @dataclasses.dataclass(frozen=True)
 class Task:
+    """A row of the journal, without its data."""
+
     id: int
     type: str | None
     data_type: str | None
@@ -45,7 +51,7 @@ class Task:
 
 @dataclasses.dataclass(frozen=True)
 class Position:
-    """Where the journal stands. It changes whenever there is news."""
+    """The state of the journal. Each write or delivery changes it."""
 
     revision: int
     last_task_id: int
@@ -71,6 +77,7 @@ def position(connection: sa.Connection) -> Position:
 
 
 def backlog(connection: sa.Connection, cursor: int) -> list[Task]:
+    """Return the tasks after the cursor, in order."""
     # Without ``data``: other writers have put passwords there.
     columns = [
         getattr(membership_models.Task, f.name)
@@ -101,10 +108,10 @@ def prune(connection: sa.Connection, cursor: int, retention: float) -> None:
 
 
 class Journal:
-    """The right to change memberships and tasks, until the commit.
+    """Writes tasks, and holds the journal's lock until the commit.
 
-    The importer skips for good a task that commits after one with a higher
-    id, so writers take turns. Make this before the transaction reads
+    The importer skips for good a task that commits after one with a higher id,
+    so writers take turns. Create the Journal before the transaction reads
     anything: its snapshot then holds every earlier writer's work.
     """
 
@@ -120,7 +127,7 @@ class Journal:
         self._transaction_id = _OWN_PREFIX + uuidutils.generate_uuid()
 
     def configure(self, zone_id: str, protocol: str, delivery: str) -> None:
-        """Write the database's one CONFIG task, unless it has been."""
+        """Write the database's one CONFIG task, if there is none yet."""
         if self._position.config_id:
             return
         data = {'id': zone_id, 'tunnel_protocol': protocol}
@@ -138,6 +145,7 @@ class Journal:
         self._append(DELETE, MEMBERSHIP, {host_id: None})
 
     def bypassed(self, host_ids: Iterable[str]) -> set[str]:
+        """Return those of the hosts that bypass() has been called for."""
         column = membership_models.ImporterBypass.host_id
         return {
             host_id
@@ -173,13 +181,14 @@ class Journal:
             )
 
     def discard(self, task_id: int) -> None:
+        """Delete a task, and keep its id from being used again."""
         self._set(last_task_id=self._last_task_id())
         self.connection.execute(
             sa.delete(membership_models.Task).filter_by(id=task_id)
         )
 
     def switch_delivery(self, delivery: str) -> None:
-        """Leave no task that the new channel would repeat or trip over."""
+        """Leave no task that the new channel would repeat or block on."""
         if self._position.delivery in (None, delivery):
             return
         is_membership = membership_models.Task.data_type == MEMBERSHIP

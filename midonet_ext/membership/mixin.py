@@ -14,6 +14,7 @@ from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
 from midonet_ext.cluster import rest
+from midonet_ext.common import resources
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import causal
 from midonet_ext.db import paging
@@ -29,8 +30,13 @@ from midonet_ext.runtime import notifications
 _DELIVER = 'deliver memberships'
 _AUDIT = 'audit the cluster'
 
+# A request's body, in which the resource's name is the only key.
+_Body = dict[str, resources.MembershipRequest]
+
 
 def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
+    """Return the sync worker's jobs that deliver and audit memberships."""
+
     def deliver(job_context: runtime_jobs.JobContext) -> runtime_jobs.Step:
         return converger.ZoneConverger(
             rest.RestClient(settings.endpoint),
@@ -53,7 +59,11 @@ def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
 
 
 class AgentMembershipMixin(sync.SyncMixin):
-    """Use it with MidonetAgentMixin, before Ml2Plugin among the bases."""
+    """Adds ``/agent_memberships`` to an ML2 plugin.
+
+    Use it with MidonetAgentMixin, and put both before Ml2Plugin among the
+    bases.
+    """
 
     def __init__(self) -> None:
         neutron_extensions.append_api_extensions_path(extensions.__path__)
@@ -68,18 +78,20 @@ class AgentMembershipMixin(sync.SyncMixin):
         return [*plugin.supported_extension_aliases, *ours]
 
     def create_agent_membership(
-        self, context: n_context.Context, agent_membership: dict[str, Any]
-    ) -> store.Resource:
+        self, context: n_context.Context, agent_membership: _Body
+    ) -> resources.Membership:
         request = {definition.COLLECTION_NAME: [agent_membership]}
-        created: list[store.Resource] = self.create_agent_membership_bulk(
-            context, request
+        created: list[resources.Membership] = (
+            self.create_agent_membership_bulk(context, request)
         )
         return created[0]
 
     @db_api.retry_if_session_inactive()
     def create_agent_membership_bulk(
-        self, context: n_context.Context, agent_memberships: dict[str, Any]
-    ) -> list[store.Resource]:
+        self,
+        context: n_context.Context,
+        agent_memberships: dict[str, list[_Body]],
+    ) -> list[resources.Membership]:
         items = agent_memberships[definition.COLLECTION_NAME]
         bodies = [item[definition.RESOURCE_NAME] for item in items]
         return self._admissions.admit(
@@ -96,7 +108,7 @@ class AgentMembershipMixin(sync.SyncMixin):
         limit: int | None = None,
         marker: str | None = None,
         page_reverse: bool = False,
-    ) -> list[store.Resource]:
+    ) -> list[resources.Membership]:
         _authorize_reading(context)
         with causal.reader(context) as connection:
             found = store.list_resources(
@@ -115,19 +127,21 @@ class AgentMembershipMixin(sync.SyncMixin):
         context: n_context.Context,
         id: str,
         fields: list[str] | None = None,
-    ) -> store.Resource:
+    ) -> resources.Membership:
         _authorize_reading(context)
         with causal.reader(context) as connection:
             found = store.get_resource(connection, id)
-        resource: store.Resource = db_utils.resource_fields(found, fields)
+        resource: resources.Membership = db_utils.resource_fields(
+            found, fields
+        )
         return resource
 
     def update_agent_membership(
         self,
         context: n_context.Context,
         id: str,
-        agent_membership: dict[str, Any],
-    ) -> store.Resource:
+        agent_membership: _Body,
+    ) -> resources.Membership:
         raise n_exc.BadRequest(
             resource=definition.RESOURCE_NAME,
             msg=_('A membership cannot change; delete and create it'),

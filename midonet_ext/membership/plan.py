@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class Change(NamedTuple):
+    """The addition of one host to the zone, or its removal."""
+
     host_id: str
     # The address to add the host with, or None to remove the host.
     address: str | None = None
@@ -15,12 +17,14 @@ class Change(NamedTuple):
 
 @dataclasses.dataclass
 class Plan:
+    """How the zone differs from the memberships, and what to change."""
+
     # Removals come first: they free addresses.
     changes: list[Change]
     # Hosts in the zone that Neutron never admitted.
-    strangers: set[str]
-    # For each member, a host that stays in the zone with its address.
-    rivals: dict[str, str]
+    unknown_members: set[str]
+    # By member, an unknown host that stays in the zone with its address.
+    address_conflicts: dict[str, str]
 
 
 def make(
@@ -35,14 +39,14 @@ def make(
     An entry cannot be updated, so a wrong one is removed in this round and
     added in the next.
     """
-    strangers = {
+    unknown_members = {
         host_id
         for host_id in entries
         if host_id not in wanted
         and host_id not in departed
         and host_id not in queued
     }
-    tolerated = set() if prune else strangers
+    tolerated = set() if prune else unknown_members
     changes = [
         Change(host_id)
         for host_id, addresses in entries.items()
@@ -63,9 +67,9 @@ def make(
         and host_id not in queued
         and address not in holders
     ]
-    rivals = {
+    address_conflicts = {
         host_id: min(others)
         for host_id, address in wanted.items()
         if (others := tolerated.intersection(holders.get(address, ())))
     }
-    return Plan(changes, strangers, rivals)
+    return Plan(changes, unknown_members, address_conflicts)

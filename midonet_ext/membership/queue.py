@@ -13,12 +13,13 @@ from midonet_ext.membership import zone as default_zone
 
 
 class CannotClear(Exception):
-    pass
+    """The task is not in the queue, or must stay there."""
 
 
 def is_overdue(tasks: list[journal.Task]) -> bool:
-    patience = datetime.timedelta(seconds=blockage.PATIENCE)
-    return bool(tasks) and timeutils.utcnow() - tasks[0].created_at > patience
+    """Whether the first task has waited so long that the queue is stuck."""
+    limit = datetime.timedelta(seconds=blockage.STUCK_AFTER)
+    return bool(tasks) and timeutils.utcnow() - tasks[0].created_at > limit
 
 
 def blocking_task(
@@ -31,7 +32,7 @@ def blocking_task(
         return None
     zone = default_zone.find(cluster, position.config_id)
     entries = cluster.members(zone.id) if zone else None
-    return blockage.Backlog(tasks, entries, cluster.has_host).culprit()
+    return blockage.Backlog(tasks, entries, cluster.has_host).find_blocker()
 
 
 def clear(engine: sa.Engine, task_id: int) -> journal.Task:

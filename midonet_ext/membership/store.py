@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Memberships in the database."""
+"""Read and write memberships in the database."""
 
 import collections
 from collections.abc import Collection, Iterable, Mapping, Sequence
 import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext import constants
 from midonet_ext import exceptions
+from midonet_ext.common import resources
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import paging
 from midonet_ext.db.models import inventory as host_models
@@ -23,33 +24,43 @@ LATE_WRITE_WINDOW = datetime.timedelta(minutes=2)
 
 _KEYS = ('id', 'ip_address', 'status')
 
-Resource = dict[str, Any]
-
 
 class Admission(NamedTuple):
+    """A membership that is to be created."""
+
     id: str
     ip_address: str
+    # Whether the host reports that address.
     address_seen: bool
 
 
-class Status(NamedTuple):
+class MembershipStatus(NamedTuple):
+    """PENDING, ACTIVE or ERROR, and the explanation if there is one."""
+
     status: str
     description: str | None = None
 
 
-class Member(NamedTuple):
+class StoredMembership(NamedTuple):
+    """A membership as the sync worker reads it."""
+
     ip_address: str
     revision: int
-    status: Status
+    status: MembershipStatus
+    # Whether the host mirror has the host.
     mirrored: bool
 
 
 class Departure(NamedTuple):
+    """A deleted membership, whose host must be kept out of the zone."""
+
     revision: int
     watch_until: datetime.datetime
 
 
-def has_address(address: Any) -> sa.ColumnElement[bool]:
+def has_address(
+    address: sa.SQLColumnExpression[str],
+) -> sa.ColumnElement[bool]:
     """Whether a mirrored host reports the address; null with no host."""
     quoted = sa.literal('"') + address + '"'
     return sa.func.instr(host_models.Host.interfaces, quoted) > 0
@@ -62,7 +73,7 @@ def list_resources(
     limit: int | None = None,
     marker: str | None = None,
     page_reverse: bool = False,
-) -> list[Resource]:
+) -> list[resources.Membership]:
     start = get_resource(connection, marker) if marker else None
     shape, parameters = paging.prepare(
         filters, sorts, limit, start, page_reverse
@@ -78,11 +89,13 @@ def list_resources(
     ).outerjoin(host_models.Host, host_models.Host.id == table.id)
     statement = paging.page(paging.narrow(query, shape), shape)
     rows = connection.execute(statement, parameters)
-    resources = [_to_resource(*row) for row in rows]
-    return resources[::-1] if page_reverse else resources
+    found = [_to_resource(*row) for row in rows]
+    return found[::-1] if page_reverse else found
 
 
-def get_resource(connection: sa.Connection, host_id: str) -> Resource:
+def get_resource(
+    connection: sa.Connection, host_id: str
+) -> resources.Membership:
     found = list_resources(connection, {'id': [host_id.lower()]})
     if not found:
         raise exceptions.AgentMembershipNotFound(id=host_id)
@@ -93,7 +106,7 @@ def admit(
     journal: task_journal.Journal,
     admissions: Sequence[Admission],
     without_tasks: Collection[str],
-) -> list[Resource]:
+) -> list[resources.Membership]:
     """Add all the memberships with their tasks, or raise a conflict."""
     connection = journal.connection
     _check_conflicts(connection, admissions)
@@ -117,6 +130,7 @@ def admit(
 def remove(
     journal: task_journal.Journal, host_id: str, with_task: bool
 ) -> None:
+    """Delete a membership, and record its departure."""
     connection = journal.connection
     watch_until = timeutils.utcnow().replace(microsecond=0)
     if get_resource(connection, host_id)['status'] != constants.ACTIVE:
@@ -133,7 +147,7 @@ def remove(
         journal.record_removal(host_id)
 
 
-def members(connection: sa.Connection) -> dict[str, Member]:
+def members(connection: sa.Connection) -> dict[str, StoredMembership]:
     table = membership_models.Membership
     query = sa.select(
         table.id,
@@ -144,7 +158,9 @@ def members(connection: sa.Connection) -> dict[str, Member]:
         host_models.Host.id,
     ).outerjoin(host_models.Host, host_models.Host.id == table.id)
     return {
-        host_id: Member(address, revision, Status(status, why), bool(host))
+        host_id: StoredMembership(
+            address, revision, MembershipStatus(status, why), bool(host)
+        )
         for host_id, address, revision, status, why, host in (
             connection.execute(query)
         )
@@ -159,14 +175,15 @@ def departures(connection: sa.Connection) -> dict[str, Departure]:
 
 
 def set_statuses(
-    connection: sa.Connection, changes: Iterable[tuple[str, int, Status]]
+    connection: sa.Connection,
+    changes: Iterable[tuple[str, int, MembershipStatus]],
 ) -> None:
-    """A report on an earlier revision of a membership changes nothing."""
+    """Store each (host id, revision, status), unless the revision is old."""
     table = membership_models.Membership
-    alike = collections.defaultdict(list)
+    groups = collections.defaultdict(list)
     for host_id, revision, status in changes:
-        alike[revision, status].append(host_id)
-    for (revision, (name, description)), host_ids in alike.items():
+        groups[revision, status].append(host_id)
+    for (revision, (name, description)), host_ids in groups.items():
         for batch in db_engine.batches(host_ids):
             connection.execute(
                 sa.update(table)
@@ -175,7 +192,9 @@ def set_statuses(
             )
 
 
-def explain(connection: sa.Connection, status: Status) -> None:
+def set_description(
+    connection: sa.Connection, status: MembershipStatus
+) -> None:
     """Give the description to every membership of that status."""
     connection.execute(
         sa.update(membership_models.Membership)
@@ -234,7 +253,7 @@ def _to_resource(
     status: str,
     description: str | None,
     address_seen: bool,
-) -> Resource:
+) -> resources.Membership:
     notes = [description] if description else []
     if not address_seen:
         notes.append(f'The host does not report the address {address}.')

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The tunnel zone DEFAULT."""
+"""Find, create and change DEFAULT, the tunnel zone that members join."""
 
 import dataclasses
 
@@ -15,7 +15,7 @@ _NAME_WHILE_CHANGING = 'DEFAULT (changing protocol)'
 def choose(
     zones: list[model.Zone], config_id: str | None
 ) -> model.Zone | None:
-    """Prefer the CONFIG task's id, as the importer does, to the name."""
+    """Pick our zone, by the CONFIG task's id first, as the importer does."""
     zones = sorted(zones, key=lambda zone: zone.id)
     matches = [
         *(zone for zone in zones if zone.id == config_id),
@@ -37,7 +37,10 @@ def get(cluster: rest.RestClient, config_id: str | None) -> model.Zone:
 
 
 def id_for_config(cluster: rest.RestClient) -> str:
-    """With any other id, the importer would make a twin of an old zone."""
+    """Return the zone id for the CONFIG task: an existing zone's, if any.
+
+    With another id, the importer would create a second zone of the same name.
+    """
     zone = find(cluster, None)
     return zone.id if zone else CONVENTIONAL_ID
 
@@ -55,16 +58,18 @@ def create(
 
 
 def is_settled(zone: model.Zone, protocol: str) -> bool:
+    """Whether the zone uses the protocol, with no change half done."""
     return zone.protocol == protocol and zone.name != _NAME_WHILE_CHANGING
 
 
 def change_protocol(
     cluster: rest.RestClient, zone: model.Zone, protocol: str
 ) -> None:
-    """Rename away and back: the cluster refuses an update under one name.
+    """Change the zone's tunnel protocol.
 
-    If it is interrupted, the zone is still found, and a second call ends
-    the change.
+    The cluster refuses an update that keeps the name, so the zone is renamed
+    and then renamed back. If that is interrupted, the zone is still found, and
+    a second call ends the change.
     """
     changed = dataclasses.replace(zone, protocol=protocol)
     if zone.name == _NAME_WHILE_CHANGING:

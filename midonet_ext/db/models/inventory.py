@@ -30,7 +30,7 @@ class Host(model_base.BASEV2):
     host: orm.Mapped[str] = orm.mapped_column(base.TEXT, index=True)
     hostname: orm.Mapped[str] = orm.mapped_column(base.TEXT)
     alive: orm.Mapped[bool]
-    # The cluster's last word on this host could not be read.
+    # The cluster's latest record of this host could not be read.
     stale: orm.Mapped[bool]
     interfaces: orm.Mapped[str] = orm.mapped_column(
         sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
@@ -43,7 +43,7 @@ class Host(model_base.BASEV2):
 
 
 class MirrorState(model_base.BASEV2):
-    """How the last poll went."""
+    """The time and the result of the last poll, in one row."""
 
     __tablename__ = 'midonet_mirror_state'
 

@@ -12,7 +12,11 @@ from midonet_ext.db.models import base
 
 
 class Membership(model_base.BASEV2):
-    """No foreign key: a membership outlives its host, and is reported."""
+    """A host's admission to the tunnel zone. The id is the host's.
+
+    There is no foreign key: a membership outlives its host, and the audit
+    reports that.
+    """
 
     __tablename__ = 'midonet_agent_membership'
     __table_args__ = (
@@ -55,7 +59,10 @@ class ImporterBypass(model_base.BASEV2):
 
 
 class JournalState(model_base.BASEV2):
-    """Whoever changes memberships or tasks locks this row first."""
+    """The journal's counters, in one row.
+
+    Whoever changes memberships or tasks locks this row first.
+    """
 
     __tablename__ = 'midonet_journal_state'
 
@@ -72,7 +79,7 @@ class JournalState(model_base.BASEV2):
 
 
 class Task(model_base.BASEV2):
-    """MidoNet's importer fixes this table's name and columns."""
+    """A change for MidoNet's importer, which fixes the table's layout."""
 
     __tablename__ = 'midonet_tasks'
 
@@ -87,7 +94,7 @@ class Task(model_base.BASEV2):
 
 
 class DataState(model_base.BASEV2):
-    """MidoNet's importer fixes this table's name and columns."""
+    """The cursor of MidoNet's importer, which fixes the table's layout."""
 
     __tablename__ = 'midonet_data_state'
 
@@ -102,7 +109,7 @@ class DataState(model_base.BASEV2):
 
 
 class Finding(model_base.BASEV2):
-    """What the last audit found. Its id is a digest of the rest."""
+    """A problem that the last audit found. Its id is a digest of the rest."""
 
     __tablename__ = 'midonet_audit_findings'
 
