@@ -21,7 +21,7 @@ OPTS = [
         'extension_drivers',
         type=types.Names(),
         default=[],
-        # Where Neutron's own option is, and so an easy slip.
+        # Where Neutron's own option is, and so an easy mistake.
         deprecated_group='agent',
         help='Extensions to load, in the order in which they are called, '
         'such as firewall, port_forwarding, fip_qos and vpnaas. Those in '
@@ -53,11 +53,14 @@ SERVICE_OPTS = [
 def warn_of_ignored_lines(
     conf: cfg.ConfigOpts, opts: Iterable[cfg.Opt], **others: Sequence[str]
 ) -> None:
-    """Warn of lines that miss these options, or ``others`` by section."""
-    homes = {opt.dest: ['DEFAULT'] for opt in opts}
+    """Warn of misspelt or misplaced lines for an agent's options.
+
+    ``others`` names further options, each with the sections that may hold it.
+    """
+    valid_sections = {opt.dest: ['DEFAULT'] for opt in opts}
     # In [ml2] it is the server's option, whose files an agent may share.
-    homes['extension_drivers'] += ['agent', 'ml2']
-    sections.warn_of_ignored_lines(conf, {**homes, **others})
+    valid_sections['extension_drivers'] += ['agent', 'ml2']
+    sections.warn_of_ignored_lines(conf, {**valid_sections, **others})
 
 
 def list_opts() -> list[tuple[None, list[cfg.Opt]]]:

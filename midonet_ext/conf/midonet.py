@@ -56,7 +56,7 @@ OPTS = [
     ),
     cfg.Opt(
         'cluster_port',
-        type=types.Port(min=1),
+        type=types.PortNumber(min=1),
         default=8088,
         help='TCP port of the topology RPC service.',
     ),

@@ -1,5 +1,21 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Read a section's options at start-up, and name the one that is wrong."""
+"""Check a section's options at start-up, and name the one that is wrong.
+
+oslo.config parses the files, and converts and checks each value. This module
+adds only what the library lacks, and is not meant to grow: give a new option
+an oslo.config type.
+
+The library converts a value at its first use, and enforces ``required`` only
+for options that were registered before the files were parsed, which a plugin's
+are not. So read() does both at once.
+
+The library says nothing of a misspelt option, or of an indented line, which it
+joins to the value above. It has no public list of the lines that it read, so
+its parser is run a second time to find those.
+
+The library's URI type accepts credentials and a query, and no type loads a CA
+file. check_url() and check_ca_file() cover those.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 import difflib
@@ -17,7 +33,10 @@ LOG = logging.getLogger(__name__)
 
 
 class InvalidOption(RuntimeError):
-    """Neutron's servers print a RuntimeError as one line, and exit."""
+    """An option has a value that cannot be used.
+
+    Neutron's servers print a RuntimeError as one line, and exit.
+    """
 
     def __init__(self, group: str, name: str, problem: str) -> None:
         super().__init__(f'[{group}] {name}: {problem}')
@@ -40,22 +59,26 @@ def read(
 
 
 def warn_of_ignored_lines(
-    conf: cfg.ConfigOpts, homes: Mapping[str, Sequence[str]]
+    conf: cfg.ConfigOpts, valid_sections: Mapping[str, Sequence[str]]
 ) -> None:
     """Warn of lines that are meant for an option, and do not set it.
 
-    This is for sections that hold others' options too. ``homes`` gives the
-    sections in which each option is read, the usual one first.
+    This is for sections that hold others' options too. ``valid_sections``
+    gives the sections in which each option is read, the usual one first.
     """
     for path, section, name, values in _assignments(conf):
-        for meant in difflib.get_close_matches(name.lower(), homes, 1, 0.9):
-            if name != meant or section not in homes[meant]:
+        for meant in difflib.get_close_matches(
+            name.lower(), valid_sections, 1, 0.9
+        ):
+            if name != meant or section not in valid_sections[meant]:
                 LOG.warning(
                     'Ignoring [%s] %s in %s; did you mean [%s] %s?',
-                    *(section, name, path, homes[meant][0], meant),
+                    *(section, name, path, valid_sections[meant][0], meant),
                 )
         for line in (line for v in values for line in v.splitlines()[1:]):
-            if (meant := line.partition('=')[0].strip().lower()) in homes:
+            if (
+                meant := line.partition('=')[0].strip().lower()
+            ) in valid_sections:
                 LOG.warning(
                     'Ignoring %s in %s: its line starts with a space, which '
                     'makes it a part of the value of %s',
@@ -64,6 +87,7 @@ def warn_of_ignored_lines(
 
 
 def check_url(group: str, name: str, url: str, form: str) -> None:
+    """Require a plain HTTP or HTTPS URL. An error quotes ``form``."""
     try:
         parts = urllib.parse.urlsplit(url)
         valid = (
@@ -83,6 +107,7 @@ def check_url(group: str, name: str, url: str, form: str) -> None:
 
 
 def check_ca_file(group: str, path: str | None) -> None:
+    """Require that the file, if one is named, holds certificates."""
     try:
         if path:
             ssl.create_default_context(cafile=path)
@@ -105,15 +130,15 @@ def _value(conf: cfg.ConfigOpts, group: str, opt: cfg.Opt) -> Any:
 def _check_files(
     conf: cfg.ConfigOpts, group: str, opts: Sequence[cfg.Opt]
 ) -> None:
-    """Catch the slips that oslo.config would pass over in silence."""
+    """Refuse misspelt and indented options; warn of unknown ones."""
     known = [opt.dest for opt in opts]
     lists = {o.dest for o in opts if isinstance(o.type, types.List)}
     for path, section, name, values in _assignments(conf):
         if section != group:
             continue
-        # In a list, a line with "=" is a slip too.
-        slip = '=' if name in lists else ''
-        if any('\n' in v and slip in v.partition('\n')[2] for v in values):
+        # A list may go on over several lines, but none of them holds "=".
+        marker = '=' if name in lists else ''
+        if any('\n' in v and marker in v.partition('\n')[2] for v in values):
             raise InvalidOption(
                 group,
                 name,

@@ -35,8 +35,10 @@ def _load(name: str) -> type:
     return loaded
 
 
-def _remedy(rival: str) -> str:
-    ours = f'midonet_{rival}'
+def _remedy(duplicate: str) -> str:
+    ours = f'midonet_{duplicate}'
     if metadata.entry_points(group=_NAMESPACE, name=ours):
-        return f'replace {rival} with {ours}'
-    return f'remove {rival}, which loads a second plugin of the same service'
+        return f'replace {duplicate} with {ours}'
+    return (
+        f'remove {duplicate}, which loads a second plugin of the same service'
+    )

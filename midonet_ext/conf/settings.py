@@ -13,6 +13,8 @@ from midonet_ext.conf import sections
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    """The values of the ``[midonet]`` options. See load()."""
+
     endpoint: http.RestEndpoint
     cluster_ip: str | None
     cluster_port: int

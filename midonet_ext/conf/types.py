@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Option types that read values as people type them."""
+"""oslo.config's types, extended to allow a comment after the value.
+
+The library does the conversion and the range checks. What these types accept
+stays as it is, and is not to be extended.
+"""
 
 import math
 import re
-from typing import Any
+from typing import TypeVar
 
 from oslo_config import types
 
@@ -12,7 +16,10 @@ _INLINE_COMMENT = re.compile(r'(^|\s+)[#;].*')
 _QUOTED = re.compile(r"""(["'])(.*)\1(\s+[#;].*)?""")
 
 
-def _bare(value: Any) -> Any:
+_Value = TypeVar('_Value')
+
+
+def _without_comment(value: str | _Value) -> str | _Value:
     if not isinstance(value, str):
         return value
     if quoted := _QUOTED.fullmatch(value):
@@ -21,33 +28,45 @@ def _bare(value: Any) -> Any:
 
 
 class Text(types.String):
-    def __call__(self, value: Any) -> str:
-        return super().__call__(_bare(value))
+    """A string."""
+
+    def __call__(self, value: str) -> str:
+        return super().__call__(_without_comment(value))
 
 
 class Choice(types.String):
-    def __call__(self, value: Any) -> str:
-        return super().__call__(_bare(value).lower())
+    """A string in any case, which is read as lower case."""
+
+    def __call__(self, value: str) -> str:
+        return super().__call__(_without_comment(value).lower())
 
 
 class Boolean(types.Boolean):
-    def __call__(self, value: Any) -> bool:
-        return super().__call__(_bare(value))
+    """True or false."""
+
+    def __call__(self, value: str | bool) -> bool:
+        return super().__call__(_without_comment(value))
 
 
-class Port(types.Port):
-    def __call__(self, value: Any) -> Any:
-        return _required(super().__call__(_bare(value)))
+class PortNumber(types.Port):
+    """A TCP port, which may not be left empty."""
+
+    def __call__(self, value: str | int) -> int:
+        return _required(super().__call__(_without_comment(value)))
 
 
 class Count(types.Integer):
-    def __call__(self, value: Any) -> Any:
-        return _required(super().__call__(_bare(value)))
+    """An integer, which may not be left empty."""
+
+    def __call__(self, value: str | int) -> int:
+        return _required(super().__call__(_without_comment(value)))
 
 
 class Seconds(types.Float):
-    def __call__(self, value: Any) -> float:
-        seconds = float(_required(super().__call__(_bare(value))))
+    """A duration, which may be neither empty nor NaN."""
+
+    def __call__(self, value: str | float) -> float:
+        seconds = float(_required(super().__call__(_without_comment(value))))
         if math.isnan(seconds):
             raise ValueError('Should be a number of seconds')
         return seconds
@@ -56,20 +75,22 @@ class Seconds(types.Float):
 class Names(types.List):
     """Lower-case names, separated by commas, spaces or lines."""
 
-    def __call__(self, value: Any) -> list[str]:
+    def __call__(self, value: str | list[str]) -> list[str]:
         if isinstance(value, str):
             value = value.splitlines()
-        lines = ' '.join(map(_bare, value))
+        lines = ' '.join(map(_without_comment, value))
         return re.findall(r'[^\s,]+', lines.lower())
 
 
 class OptionalHost(types.HostAddress):
-    def __call__(self, value: Any) -> str:
-        host = _bare(value)
+    """An IP address, a host name, or nothing."""
+
+    def __call__(self, value: str) -> str:
+        host = _without_comment(value)
         return super().__call__(host) if host else ''
 
 
-def _required(number: Any) -> Any:
+def _required(number: _Value | None) -> _Value:
     if number is None:
         raise ValueError('Should be a number')
     return number
