@@ -1,24 +1,30 @@
 # SPDX-License-Identifier: Apache-2.0
 """Neutron's API, over whichever HTTP client a shell or Horizon has."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import urllib.parse
 
 from oslo_utils import uuidutils
+
+from midonet_ext.common import resources
+
+if TYPE_CHECKING:
+    from openstack import proxy
 
 # Past this many, ids no longer fit in a URL.
 MOST_IDS_IN_A_QUERY = 50
 _TIMEOUT = 300
 
-Resource = dict[str, Any]
 # Takes a method, a path with its query, and a body. Returns the reply's
 # body, or raises CommandError.
-Request = Callable[[str, str, Any], Any]
+Request = Callable[[str, str, object], Any]
+
+_Resource = TypeVar('_Resource', bound=Mapping[str, object])
 
 
 class CommandError(Exception):
-    """Both shells print any exception as one line."""
+    """A failure whose message the shell or the dashboard shows as it is."""
 
 
 def is_id(text: str) -> bool:
@@ -29,13 +35,63 @@ def quote(text: str) -> str:
     return urllib.parse.quote(text, safe='')
 
 
+class Collection(Generic[_Resource]):
+    """Lists the resources at one path. Keyword arguments form the query."""
+
+    def __init__(self, request: Request, path: str) -> None:
+        self._request = request
+        self._path = path
+
+    def get_page(self, **query: object) -> tuple[list[_Resource], bool]:
+        """Return the resources, and whether more may follow."""
+        given = {k: v for k, v in query.items() if v not in (None, '')}
+        encoded = urllib.parse.urlencode(given, doseq=True)
+        reply = self._request('GET', f'{self._path}?{encoded}', None)
+        name = next(key for key in reply if not key.endswith('_links'))
+        links = reply.get(f'{name}_links', ())
+        return reply[name], any(link['rel'] == 'next' for link in links)
+
+    def get_all(self, **query: object) -> list[_Resource]:
+        found: list[_Resource] = []
+        while True:
+            page, has_more = self.get_page(**query)
+            found += page
+            if not has_more:
+                return found
+            query['marker'] = found[-1]['id']
+
+    def get_among(
+        self, key: str, values: Sequence[str], **query: object
+    ) -> list[_Resource]:
+        """List those whose ``key`` is one of any number of values."""
+        size = MOST_IDS_IN_A_QUERY
+        return [
+            resource
+            for start in range(0, len(values), size)
+            for resource in self.get_all(
+                **query, **{key: values[start : start + size]}
+            )
+        ]
+
+
 class Client:
+    """A client of Neutron's API, for our commands and the dashboard."""
+
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.agents = Collection[resources.Agent](request, '/agents')
+        self.memberships = Collection[resources.Membership](
+            request, '/agent_memberships'
+        )
+        self.findings = Collection[resources.Finding](
+            request, '/agent_findings'
+        )
 
     @classmethod
-    def over_sdk(cls, network_proxy: Any) -> Self:
-        def request(method: str, path: str, body: Any) -> Any:
+    def over_sdk(cls, network_proxy: 'proxy.Proxy') -> Self:
+        """Return a client that sends through openstacksdk's network proxy."""
+
+        def request(method: str, path: str, body: object) -> object:
             response = network_proxy.request(
                 path, method, json=body, timeout=_TIMEOUT
             )
@@ -49,49 +105,21 @@ class Client:
 
         return cls(request)
 
-    def get_page(self, path: str, **query: Any) -> tuple[list[Resource], bool]:
-        """Return the resources, and whether more may follow."""
-        given = {k: v for k, v in query.items() if v not in (None, '')}
-        encoded = urllib.parse.urlencode(given, doseq=True)
-        reply = self.request('GET', f'{path}?{encoded}', None)
-        name = next(key for key in reply if not key.endswith('_links'))
-        links = reply.get(f'{name}_links', ())
-        return reply[name], any(link['rel'] == 'next' for link in links)
-
-    def get_all(self, path: str, **query: Any) -> list[Resource]:
-        found: list[Resource] = []
-        while True:
-            page, has_more = self.get_page(path, **query)
-            found += page
-            if not has_more:
-                return found
-            query['marker'] = found[-1]['id']
-
-    def get_among(
-        self, path: str, key: str, values: Sequence[str], **query: Any
-    ) -> list[Resource]:
-        size = MOST_IDS_IN_A_QUERY
-        return [
-            resource
-            for start in range(0, len(values), size)
-            for resource in self.get_all(
-                path, **query, **{key: values[start : start + size]}
-            )
-        ]
+    def collection(self, path: str) -> Collection[Mapping[str, object]]:
+        """Return any other collection, whose fields are only displayed."""
+        return Collection(self.request, path)
 
     def find_agents(
         self, id_or_host: str, types: Sequence[str]
-    ) -> list[Resource]:
-        """An id gives its agent; a host name, its agents of those types."""
+    ) -> list[resources.Agent]:
+        """Return the agent with this id, or a host's agents of these types."""
         name = id_or_host.strip()
         if is_id(name):
             return [
                 self.request('GET', f'/agents/{name.lower()}', None)['agent']
             ]
         found = (
-            self.get_all('/agents', host=name, agent_type=types)
-            if name
-            else []
+            self.agents.get_all(host=name, agent_type=types) if name else []
         )
         if not found:
             raise CommandError(f'Host {name!r} has no {" or ".join(types)}.')

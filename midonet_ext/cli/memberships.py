@@ -5,17 +5,19 @@ import argparse
 from collections.abc import Iterable, Sequence
 import ipaddress
 import time
-from typing import Any, TextIO
+from typing import TextIO
 
 from midonet_ext import constants
 from midonet_ext.cli import api
+from midonet_ext.common import resources
 
 FIELDS = ('id', 'host', 'ip_address', 'status', 'status_description')
 
 _PATH = '/agent_memberships'
 _POLL_INTERVAL = 0.5
 
-Membership = dict[str, Any]
+# A membership as the commands show it: its fields, and its host's name.
+Row = dict[str, object]
 
 
 def add_create_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +52,7 @@ def add_wait_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def tunnel_addresses(agent: dict[str, Any]) -> list[tuple[str, str]]:
+def tunnel_addresses(agent: resources.Agent) -> list[tuple[str, str]]:
     """Return each interface's name with each address that could serve."""
     return [
         (interface['name'], address)
@@ -61,18 +63,20 @@ def tunnel_addresses(agent: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 class Memberships:
+    """Lists, shows, creates and deletes memberships, by id or host name."""
+
     def __init__(self, request: api.Request) -> None:
         self._api = api.Client(request)
         self._request = request
 
-    def find(self, **query: Any) -> list[Membership]:
-        found = self._api.get_all(_PATH, **query)
+    def find(self, **query: object) -> list[Row]:
+        found = self._api.memberships.get_all(**query)
         return self._with_hosts(found)
 
-    def show(self, agent: str) -> Membership:
+    def show(self, agent: str) -> Row:
         return self._with_hosts([self._get(self.agent_id(agent))])[0]
 
-    def create(self, args: argparse.Namespace, stderr: TextIO) -> Membership:
+    def create(self, args: argparse.Namespace, stderr: TextIO) -> Row:
         if not args.agent_id:
             raise api.CommandError('Name the agent to admit, with --agent-id.')
         agent_id = self.agent_id(args.agent_id)
@@ -103,17 +107,18 @@ class Memberships:
         if failures:
             raise api.CommandError(' '.join(failures))
 
-    def _get(self, agent_id: str) -> Membership:
+    def _get(self, agent_id: str) -> resources.Membership:
         reply = self._request('GET', f'{_PATH}/{agent_id}', None)
-        membership: Membership = reply['agent_membership']
+        membership: resources.Membership = reply['agent_membership']
         return membership
 
     def wait_for_all(self, agent_ids: Sequence[str], timeout: float) -> None:
+        """Wait until none is PENDING, and raise unless all are ACTIVE."""
         deadline = time.monotonic() + timeout
         statuses = [constants.PENDING, constants.ERROR]
         while True:
-            unready = self._api.get_among(
-                _PATH, 'id', agent_ids, status=statuses
+            unready = self._api.memberships.get_among(
+                'id', agent_ids, status=statuses
             )
             is_pending = any(m['status'] == constants.PENDING for m in unready)
             if not is_pending or time.monotonic() > deadline:
@@ -140,7 +145,7 @@ class Memberships:
             raise api.CommandError(
                 f'Several agents match {agent!r}; give an ID.'
             )
-        return str(found[0]['id'])
+        return found[0]['id']
 
     def _addresses(self, agent_id: str) -> list[str]:
         return [
@@ -149,7 +154,7 @@ class Memberships:
             for interface, address in tunnel_addresses(agent)
         ]
 
-    def _with_hosts(self, found: Sequence[Membership]) -> list[Membership]:
+    def _with_hosts(self, found: Sequence[resources.Membership]) -> list[Row]:
         if not found:
             return []
         ids = [membership['id'] for membership in found]
@@ -158,7 +163,7 @@ class Memberships:
         hosts = {agent['id']: agent['host'] for agent in agents}
         return [{**each, 'host': hosts.get(each['id'])} for each in found]
 
-    def _agents(self, **query: Any) -> list[dict[str, Any]]:
-        return self._api.get_all(
-            '/agents', agent_type=constants.AGENT_TYPE, **query
+    def _agents(self, **query: object) -> list[resources.Agent]:
+        return self._api.agents.get_all(
+            agent_type=constants.AGENT_TYPE, **query
         )

@@ -23,7 +23,7 @@ class _Command(extension.NeutronClientExtension):
     def memberships_api(self) -> memberships.Memberships:
         return memberships.Memberships(self._request)
 
-    def _request(self, method: str, path: str, body: Any) -> Any:
+    def _request(self, method: str, path: str, body: object) -> object:
         try:
             return self.get_client().do_request(method, path, body=body)
         except exceptions.NeutronClientException as error:
@@ -49,7 +49,7 @@ class ListMembership(_Command, extension.ClientExtensionList):
 
     def call_server(
         self, client: object, query: dict[str, Any], args: argparse.Namespace
-    ) -> dict[str, Any]:
+    ) -> dict[str, list[memberships.Row]]:
         query.pop('verbose', None)
         fields = query.pop('fields', None)
         found = [
@@ -63,7 +63,9 @@ class ShowMembership(_Command, extension.ClientExtensionShow):
 
     shell_command = 'agent-membership-show'
 
-    def execute(self, args: argparse.Namespace) -> Iterable[Any]:
+    def execute(
+        self, args: argparse.Namespace
+    ) -> Iterable[tuple[object, ...]]:
         self._refuse_extra_arguments()
         return _columns(
             _only(args.fields, self.memberships_api.show(args.id)), args
@@ -78,7 +80,9 @@ class CreateMembership(_Command, extension.ClientExtensionCreate):
     def add_known_arguments(self, parser: argparse.ArgumentParser) -> None:
         memberships.add_create_arguments(parser)
 
-    def execute(self, args: argparse.Namespace) -> Iterable[Any]:
+    def execute(
+        self, args: argparse.Namespace
+    ) -> Iterable[tuple[object, ...]]:
         self._refuse_extra_arguments()
         return _columns(
             self.memberships_api.create(args, self.app.stderr), args
@@ -99,8 +103,8 @@ class DeleteMembership(_Command, extension.ClientExtensionDelete):
 
 
 def _only(
-    fields: list[str] | None, membership: memberships.Membership
-) -> memberships.Membership:
+    fields: list[str] | None, membership: memberships.Row
+) -> memberships.Row:
     for field in fields or ():
         if field not in memberships.FIELDS:
             raise api.CommandError(f'Unknown field: {field}')
@@ -108,8 +112,8 @@ def _only(
 
 
 def _columns(
-    membership: memberships.Membership, args: argparse.Namespace
-) -> Iterable[Any]:
+    membership: memberships.Row, args: argparse.Namespace
+) -> Iterable[tuple[object, ...]]:
     if args.formatter == 'table':
         membership = {key: value or '' for key, value in membership.items()}
     return zip(*sorted(membership.items()), strict=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from midonet_ext import constants
 from midonet_ext.cli import api
 from midonet_ext.cli import memberships
+from midonet_ext.common import resources
 
 WOULD_ADMIT, ADMITTED = 'would admit', 'admitted'
 AMBIGUOUS, SKIPPED = 'ambiguous', 'skipped'
@@ -18,6 +19,8 @@ _BULK_SIZE = 1000
 
 
 class Row(NamedTuple):
+    """What onboarding does with one host, and why."""
+
     id: str
     host: str
     ip_address: str | None
@@ -26,6 +29,8 @@ class Row(NamedTuple):
 
 
 class Replacement(NamedTuple):
+    """A membership that is to pass from an old host to its successor."""
+
     old_id: str
     old_ip_address: str
     new_id: str
@@ -39,10 +44,10 @@ def plan(
     interface: str | None,
 ) -> list[Row]:
     """Return a row for each host that has no membership."""
-    holders = {m['ip_address']: m['id'] for m in client.get_all(_PATH)}
+    holders = {m['ip_address']: m['id'] for m in client.memberships.get_all()}
     members = set(holders.values())
-    agents = client.get_all('/agents', agent_type=constants.AGENT_TYPE)
-    # Live members count too: an address that they also have is no one's own.
+    agents = client.agents.get_all(agent_type=constants.AGENT_TYPE)
+    # An address is ambiguous if another live host has it, member or not.
     owners = collections.defaultdict(list)
     fitting = {}
     for agent in agents:
@@ -58,7 +63,7 @@ def plan(
             }
         )
 
-    def judge(agent: api.Resource) -> tuple[str | None, str, str | None]:
+    def classify(agent: resources.Agent) -> tuple[str | None, str, str | None]:
         if not agent['alive']:
             return None, SKIPPED, 'It is dead.'
         if agent['configurations']['stale']:
@@ -68,21 +73,21 @@ def plan(
         address, *others = addresses
         if others:
             return None, AMBIGUOUS, f'It has {", ".join(addresses)}.'
-        if twins := [h for h in owners[address] if h != agent['host']]:
-            return address, AMBIGUOUS, f'{min(twins)} has that address too.'
+        if sharing := [h for h in owners[address] if h != agent['host']]:
+            return address, AMBIGUOUS, f'{min(sharing)} has that address too.'
         if address in holders:
             return address, SKIPPED, f'Member {holders[address]} holds it.'
         return address, WOULD_ADMIT, None
 
     return [
-        Row(agent['id'], agent['host'], *judge(agent))
+        Row(agent['id'], agent['host'], *classify(agent))
         for agent in sorted(agents, key=lambda agent: agent['host'])
         if agent['id'] not in members
     ]
 
 
 def admit(client: api.Client, rows: Sequence[Row]) -> list[Row]:
-    """If it fails, a second run admits the rest."""
+    """Admit the hosts that plan() chose. After a failure, run both again."""
     wanted = [
         {'id': row.id, 'ip_address': row.ip_address}
         for row in rows
@@ -100,8 +105,9 @@ def admit(client: api.Client, rows: Sequence[Row]) -> list[Row]:
 def find_replacement(
     client: api.Client, old: str, new: str | None, address: str | None
 ) -> Replacement:
-    members = {m['id']: m['ip_address'] for m in client.get_all(_PATH)}
-    agents = client.get_all('/agents', agent_type=constants.AGENT_TYPE)
+    """Find the old member and its successor, and check the address."""
+    members = {m['id']: m['ip_address'] for m in client.memberships.get_all()}
+    agents = client.agents.get_all(agent_type=constants.AGENT_TYPE)
     old_id = old.strip().lower()
     if old_id not in members:
         admitted = [a for a in _named(agents, old) if a['id'] in members]
@@ -120,9 +126,9 @@ def find_replacement(
         what = f'live, unadmitted host called {new or name!r}'
         successor = _only(_named(free, str(new or name)), what)
     else:
-        heirs = [a for a in free if members[old_id] in _addresses(a)]
+        candidates = [a for a in free if members[old_id] in _addresses(a)]
         successor = _only(
-            heirs, f'live, unadmitted host with {members[old_id]}'
+            candidates, f'live, unadmitted host with {members[old_id]}'
         )
     address = address or members[old_id]
     if address not in _addresses(successor):
@@ -138,7 +144,10 @@ def find_replacement(
 
 
 def replace(client: api.Client, change: Replacement) -> None:
-    """The old membership goes first only if it holds the address."""
+    """Create the new membership, and delete the old one.
+
+    The old one is deleted first only if the new one needs its address.
+    """
     body = {'id': change.new_id, 'ip_address': change.new_ip_address}
     old_path = f'{_PATH}/{change.old_id}'
     if change.new_ip_address != change.old_ip_address:
@@ -156,8 +165,13 @@ def replace(client: api.Client, change: Replacement) -> None:
         ) from error
 
 
-def _named(agents: Sequence[api.Resource], name: str) -> list[api.Resource]:
-    """A dead host has lost its name to its successor, but answers to it."""
+def _named(
+    agents: Sequence[resources.Agent], name: str
+) -> list[resources.Agent]:
+    """Return the agents with this id, ``host`` or reported host name.
+
+    A dead host's ``host`` has a suffix once its successor has taken the name.
+    """
     return [
         agent
         for agent in agents
@@ -170,7 +184,7 @@ def _named(agents: Sequence[api.Resource], name: str) -> list[api.Resource]:
     ]
 
 
-def _only(agents: Sequence[api.Resource], what: str) -> api.Resource:
+def _only(agents: Sequence[resources.Agent], what: str) -> resources.Agent:
     if not agents:
         raise api.CommandError(f'There is no {what}.')
     if len(agents) > 1:
@@ -179,5 +193,5 @@ def _only(agents: Sequence[api.Resource], what: str) -> api.Resource:
     return agents[0]
 
 
-def _addresses(agent: api.Resource) -> list[str]:
+def _addresses(agent: resources.Agent) -> list[str]:
     return [address for _, address in memberships.tunnel_addresses(agent)]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-from typing import Any
+"""The form that admits a host."""
 
+from django import http
 from django.utils.translation import gettext_lazy as _
 from horizon import forms
 from horizon import messages
@@ -11,10 +12,14 @@ from midonet_ext.dashboard import neutron
 
 
 class AdmitForm(forms.SelfHandlingForm):
+    """Asks which of a host's addresses to use, and creates its membership."""
+
     host = forms.CharField(label=_('Host'), disabled=True)
     ip_address = forms.ChoiceField(label=_('Tunnel Address'))
 
-    def __init__(self, request: Any, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, request: http.HttpRequest, *args: object, **kwargs: object
+    ) -> None:
         super().__init__(request, *args, **kwargs)
         self._agent = self.initial['agent']
         choices = [
@@ -27,7 +32,7 @@ class AdmitForm(forms.SelfHandlingForm):
             choices.insert(0, ('', prompt))
         self.fields['ip_address'].choices = choices
 
-    def handle(self, request: Any, data: dict[str, str]) -> bool:
+    def handle(self, request: http.HttpRequest, data: dict[str, str]) -> bool:
         body = {'id': self._agent['id'], 'ip_address': data['ip_address']}
         try:
             neutron.connect(request).request(

@@ -4,25 +4,30 @@
 import collections
 from collections.abc import Mapping, Sequence
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from midonet_ext import constants
 from midonet_ext.cli import api
+from midonet_ext.common import resources
 
-# A row shows these by its own, fresher, columns.
+# The row's other columns show these findings, and are more current.
 _SHOWN_ANYWAY = ('not_admitted', 'not_delivered')
 _WITHOUT_A_ROW = ('member_gone', 'protocol_mismatch', 'zone_missing')
 
 
 @dataclasses.dataclass
 class Host:
+    """One row of the table: an agent, its membership and its findings."""
+
     id: str
-    agent: api.Resource
-    membership: api.Resource | None
-    findings: Sequence[api.Resource]
+    agent: resources.Agent
+    membership: resources.Membership | None
+    findings: Sequence[resources.Finding]
 
 
 class Page(NamedTuple):
+    """The rows of one page, and whether there are pages around it."""
+
     hosts: list[Host]
     has_previous: bool = False
     has_next: bool = False
@@ -30,24 +35,23 @@ class Page(NamedTuple):
 
 def page(
     client: api.Client,
-    filters: Mapping[str, Any],
+    filters: Mapping[str, object],
     size: int,
     marker: str | None = None,
     backwards: bool = False,
 ) -> Page:
     query = dict(filters)
     if kind := query.pop('finding', None):
-        findings = client.get_all('/agent_findings', kind=kind)
+        findings = client.findings.get_all(kind=kind)
         ids = list(
             dict.fromkeys(f['agent_id'] for f in findings if f['agent_id'])
         )
         agents = _among(client, ids, size, marker, backwards)
     elif address := query.pop('ip_address', None):
-        members = client.get_all('/agent_memberships', ip_address=address)
+        members = client.memberships.get_all(ip_address=address)
         agents = _among(client, [m['id'] for m in members], size)
     else:
-        agents, _ = client.get_page(
-            '/agents',
+        agents, _ = client.agents.get_page(
             agent_type=constants.AGENT_TYPE,
             sort_key='host',
             sort_dir='asc',
@@ -62,8 +66,9 @@ def page(
     return Page(_complete(client, agents[:size]), bool(marker), has_more)
 
 
-def general_findings(client: api.Client) -> list[api.Resource]:
-    return client.get_all('/agent_findings', kind=_WITHOUT_A_ROW)
+def general_findings(client: api.Client) -> list[resources.Finding]:
+    """Return the findings that belong to no listed host."""
+    return client.findings.get_all(kind=_WITHOUT_A_ROW)
 
 
 def _among(
@@ -72,21 +77,23 @@ def _among(
     size: int,
     marker: str | None = None,
     backwards: bool = False,
-) -> list[api.Resource]:
+) -> list[resources.Agent]:
+    """Return a page of the agents with these ids, and one more if any."""
     if marker and marker in ids:
         place = ids.index(marker)
         ids = ids[:place] if backwards else ids[place + 1 :]
     ids = ids[-size - 1 :] if backwards else ids[: size + 1]
-    agents = client.get_among('/agents', 'id', ids)
+    agents = client.agents.get_among('id', ids)
     return sorted(agents, key=lambda agent: ids.index(agent['id']))
 
 
-def _complete(client: api.Client, agents: list[api.Resource]) -> list[Host]:
+def _complete(client: api.Client, agents: list[resources.Agent]) -> list[Host]:
+    """Add each agent's membership and findings."""
     ids = [agent['id'] for agent in agents]
-    members = client.get_among('/agent_memberships', 'id', ids)
+    members = client.memberships.get_among('id', ids)
     by_id = {member['id']: member for member in members}
     findings = collections.defaultdict(list)
-    for finding in client.get_among('/agent_findings', 'agent_id', ids):
+    for finding in client.findings.get_among('agent_id', ids):
         if finding['kind'] not in _SHOWN_ANYWAY:
             findings[finding['agent_id']].append(finding)
     return [

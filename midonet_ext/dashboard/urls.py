@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The panel's URLs."""
+
 from django import urls
 
 from midonet_ext.dashboard import views

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-from typing import Any
+"""The panel's pages."""
 
+from django import http
 from django import urls
 from django.utils.translation import gettext_lazy as _
 from horizon import exceptions
@@ -10,6 +11,7 @@ from horizon import tables
 from horizon.utils import functions
 
 from midonet_ext.cli import api
+from midonet_ext.common import resources
 from midonet_ext.dashboard import forms as our_forms
 from midonet_ext.dashboard import hosts
 from midonet_ext.dashboard import neutron
@@ -20,6 +22,8 @@ _MOST_WARNINGS = 3
 
 
 class IndexView(tables.PagedTableMixin, tables.DataTableView):
+    """The page that lists the hosts."""
+
     table_class = our_tables.HostsTable
     page_title = _('MidoNet Hosts')
 
@@ -38,18 +42,22 @@ class IndexView(tables.PagedTableMixin, tables.DataTableView):
             if self.request.method == 'GET':
                 self._warn(hosts.general_findings(client))
         except Exception as error:
-            _complain(self.request, _('Unable to list MidoNet hosts.'), error)
+            _show_error(
+                self.request, _('Unable to list MidoNet hosts.'), error
+            )
             return []
         self._has_prev_data, self._has_more_data = page[1:]
         return page.hosts
 
-    def _warn(self, findings: list[api.Resource]) -> None:
+    def _warn(self, findings: list[resources.Finding]) -> None:
         for finding in findings[:_MOST_WARNINGS]:
             parts = finding['kind'], finding['agent_id'], finding['detail']
             messages.warning(self.request, ': '.join(filter(None, parts)))
 
 
 class AdmitView(forms.ModalFormView):
+    """The dialog that admits one host."""
+
     form_class = our_forms.AdmitForm
     form_id = 'admit_host'
     template_name = 'admin/midonet_hosts/admit.html'
@@ -57,22 +65,24 @@ class AdmitView(forms.ModalFormView):
     submit_label = _('Admit')
     success_url = cancel_url = _INDEX
 
-    def get_initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, object]:
         try:
             client = neutron.connect(self.request)
             (agent,) = client.find_agents(str(self.kwargs['host_id']), ())
             agent['configurations'].setdefault('interfaces', [])
         except Exception as error:
-            _complain(self.request, _('Unable to get the host.'), error)
+            _show_error(self.request, _('Unable to get the host.'), error)
             raise exceptions.Http302(str(_INDEX)) from None
         return {'agent': agent, 'host': agent['host']}
 
-    def get_context_data(self, **kwargs: Any) -> Any:
+    def get_context_data(self, **kwargs: object) -> dict[str, object]:
         context = super().get_context_data(**kwargs)
         return {**context, 'submit_url': self.request.path}
 
 
-def _complain(request: Any, what: str, error: Exception) -> None:
+def _show_error(
+    request: http.HttpRequest, what: str, error: Exception
+) -> None:
     cause = (
         error if isinstance(error, api.CommandError) else type(error).__name__
     )

@@ -2,7 +2,7 @@
 """What our ``openstack`` commands share."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from osc_lib.command import command
@@ -25,7 +25,9 @@ def add_dry_run(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def table(resources: Iterable[api.Resource], columns: dict[str, str]) -> Table:
-    """Take the columns' headings by their fields."""
+def table(
+    resources: Iterable[Mapping[str, object]], columns: dict[str, str]
+) -> Table:
+    """Build a table. ``columns`` maps each field to its heading."""
     rows = [[resource[field] for field in columns] for resource in resources]
     return list(columns.values()), rows

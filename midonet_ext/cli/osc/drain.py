@@ -2,9 +2,9 @@
 """``openstack network agent drain`` and ``undrain``."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 import time
-from typing import Any, TextIO
+from typing import TextIO, TypedDict
 
 from osc_lib.command import command
 
@@ -28,8 +28,19 @@ _POLL_INTERVAL = 1
 _BAR_WIDTH = 30
 
 
+class _Drain(TypedDict):
+    """The fields of a drain that the commands read."""
+
+    status: str
+    total: int
+    moved: int
+    blocked: int
+    warning: str | None
+    resources: list[Mapping[str, object]]
+
+
 class _OnAgents(command.Command):
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'agent',
@@ -52,8 +63,9 @@ class _OnAgents(command.Command):
         return [f'/agents/{agent["id"]}/drain' for agent in agents]
 
     def ask(
-        self, method: str, paths: Sequence[str], body: Any = None
-    ) -> list[api.Resource]:
+        self, method: str, paths: Sequence[str], body: object = None
+    ) -> list[_Drain]:
+        """Send one request to each path, and return the drains."""
         client = base.connect(self)
         return [client.request(method, path, body)['drain'] for path in paths]
 
@@ -63,7 +75,7 @@ class Drain(_OnAgents, command.Lister):
 
     _is_blocked = False
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         base.add_dry_run(parser)
         parser.add_argument(
@@ -116,24 +128,23 @@ class Undrain(_OnAgents):
             base.connect(self).request('DELETE', path, None)
 
 
-def _table(drains: Sequence[api.Resource]) -> base.Table:
+def _table(drains: Sequence[_Drain]) -> base.Table:
     return base.table((r for d in drains for r in d['resources']), _COLUMNS)
 
 
 class _ProgressBar:
-    """It redraws itself on a terminal, and elsewhere adds a line."""
+    """Shows progress: redrawn on a terminal, elsewhere a line per change."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._shown = ''
 
-    def show(self, drains: Sequence[api.Resource]) -> bool:
+    def show(self, drains: Sequence[_Drain]) -> bool:
         """Return whether there is more to wait for."""
         statuses = {drain['status'] for drain in drains}
-        total, moved, blocked = (
-            sum(drain[key] for drain in drains)
-            for key in ('total', 'moved', 'blocked')
-        )
+        total = sum(drain['total'] for drain in drains)
+        moved = sum(drain['moved'] for drain in drains)
+        blocked = sum(drain['blocked'] for drain in drains)
         filled = _BAR_WIDTH * moved // total if total else _BAR_WIDTH
         line = f'[{"#" * filled:.<{_BAR_WIDTH}}] {moved}/{total} moved'
         line += f', {blocked} blocked' if blocked else ''

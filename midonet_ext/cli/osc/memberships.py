@@ -3,7 +3,6 @@
 
 import argparse
 import ipaddress
-from typing import Any
 
 from osc_lib.command import command
 
@@ -21,14 +20,14 @@ def _api(issuer: command.Command) -> memberships.Memberships:
     return memberships.Memberships(base.connect(issuer).request)
 
 
-def _values(membership: memberships.Membership) -> list[Any]:
+def _values(membership: memberships.Row) -> list[object]:
     return [membership[field] for field in memberships.FIELDS]
 
 
 class ListMembership(command.Lister):
     """List the MidoNet agents that are admitted to the overlay"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             '--status',
@@ -51,7 +50,7 @@ class ListMembership(command.Lister):
 class ShowMembership(command.ShowOne):
     """Show the membership of a MidoNet agent"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument('agent', metavar='<agent>', help=_AGENT_HELP)
         return parser
@@ -63,7 +62,7 @@ class ShowMembership(command.ShowOne):
 class CreateMembership(command.ShowOne):
     """Admit a MidoNet agent to the overlay"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'agent', metavar='<agent>', nargs='?', help=_AGENT_HELP
@@ -84,7 +83,7 @@ class CreateMembership(command.ShowOne):
 class DeleteMembership(command.Command):
     """Remove MidoNet agents from the overlay"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'agents', metavar='<agent>', nargs='+', help=_AGENT_HELP
@@ -98,7 +97,7 @@ class DeleteMembership(command.Command):
 class OnboardHosts(command.Lister):
     """Admit every live host that has exactly one fitting address"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             '--cidr',
@@ -132,7 +131,7 @@ class OnboardHosts(command.Lister):
 class ReplaceHost(command.ShowOne):
     """Hand a re-installed host's membership to its successor"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'old',

@@ -2,7 +2,6 @@
 """``openstack`` commands for service agents' pools and devices."""
 
 import argparse
-from typing import Any
 
 from osc_lib.command import command
 
@@ -31,7 +30,7 @@ _DEVICE_COLUMNS = {
 
 
 class _OnAgent(command.Command):
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument(
             'agent',
@@ -51,21 +50,24 @@ class ListPools(_OnAgent, command.Lister):
 
     def take_action(self, args: argparse.Namespace) -> base.Table:
         path = self.path(args, 'loadbalancer-pools')
-        return base.table(base.connect(self).get_all(path), _POOL_COLUMNS)
+        return base.table(
+            base.connect(self).collection(path).get_all(), _POOL_COLUMNS
+        )
 
 
 class ListDevices(_OnAgent, command.Lister):
     """List a service agent's devices, with their state and load"""
 
     def take_action(self, args: argparse.Namespace) -> base.Table:
-        devices = base.connect(self).get_all(self.path(args, 'devices'))
+        path = self.path(args, 'devices')
+        devices = base.connect(self).collection(path).get_all()
         return base.table(devices, _DEVICE_COLUMNS)
 
 
 class SetDevice(_OnAgent):
     """Let a service agent's device take new work, or not"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument('device', metavar='<device>', help='Name or ID')
         state = parser.add_mutually_exclusive_group(required=True)
@@ -86,7 +88,7 @@ class SetDevice(_OnAgent):
 class ShowPoolAgent(command.ShowOne):
     """Show the agent that hosts a load balancer pool"""
 
-    def get_parser(self, prog_name: str) -> Any:
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
         parser.add_argument('pool', metavar='<pool>', help='Name or ID')
         return parser
@@ -94,7 +96,11 @@ class ShowPoolAgent(command.ShowOne):
     def take_action(self, args: argparse.Namespace) -> base.Table:
         client, name = base.connect(self), args.pool
         key = 'id' if api.is_id(name) else 'name'
-        pools = client.get_all('/lb/pools', **{key: name}) if name else []
+        pools = (
+            client.collection('/lb/pools').get_all(**{key: name})
+            if name
+            else []
+        )
         if len(pools) != 1:
             many = 'Several pools are' if pools else 'No pool is'
             raise api.CommandError(f'{many} called {name!r}.')
