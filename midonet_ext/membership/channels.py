@@ -20,7 +20,7 @@ LOG = logging.getLogger(__name__)
 class Channel(Protocol):
     """The steps of a pass that depend on who delivers the tasks.
 
-    The converger calls the methods in the order in which they stand here.
+    A pass calls queued(), then check_queue(), and mark_delivered() last.
     """
 
     # Why memberships with queued tasks are waiting, if not just their turn.

@@ -2,15 +2,18 @@
 """``openstack network agent drain`` and ``undrain``."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 import time
-from typing import TextIO, TypedDict
+from typing import TYPE_CHECKING, TextIO
 
 from osc_lib.command import command
 
 from midonet_ext.cli import api
 from midonet_ext.cli.osc import base
 from midonet_ext.services.loadbalancer import kind
+
+if TYPE_CHECKING:
+    from midonet_ext.services.drain import progress
 
 _TYPES = {
     'dhcp': 'DHCP agent',
@@ -26,17 +29,6 @@ _COLUMNS = {
 }
 _POLL_INTERVAL = 1
 _BAR_WIDTH = 30
-
-
-class _Drain(TypedDict):
-    """The fields of a drain that the commands read."""
-
-    status: str
-    total: int
-    moved: int
-    blocked: int
-    warning: str | None
-    resources: list[Mapping[str, object]]
 
 
 class _OnAgents(command.Command):
@@ -64,7 +56,7 @@ class _OnAgents(command.Command):
 
     def ask(
         self, method: str, paths: Sequence[str], body: object = None
-    ) -> list[_Drain]:
+    ) -> list['progress.DrainView']:
         """Send one request to each path, and return the drains."""
         client = base.connect(self)
         return [client.request(method, path, body)['drain'] for path in paths]
@@ -128,7 +120,7 @@ class Undrain(_OnAgents):
             base.connect(self).request('DELETE', path, None)
 
 
-def _table(drains: Sequence[_Drain]) -> base.Table:
+def _table(drains: Sequence['progress.DrainView']) -> base.Table:
     return base.table((r for d in drains for r in d['resources']), _COLUMNS)
 
 
@@ -139,7 +131,7 @@ class _ProgressBar:
         self._stream = stream
         self._shown = ''
 
-    def show(self, drains: Sequence[_Drain]) -> bool:
+    def show(self, drains: Sequence['progress.DrainView']) -> bool:
         """Return whether there is more to wait for."""
         statuses = {drain['status'] for drain in drains}
         total = sum(drain['total'] for drain in drains)
