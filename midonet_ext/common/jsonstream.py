@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """Read JSON from the network within limits.
 
-The listing of 10,000 hosts is 60 MB of text and several times that as
-objects, so arrays are decoded one element at a time.
+The listing of 10,000 hosts is 60 MB of text and several times that as objects,
+so arrays are decoded one element at a time, by ``json``.
+
+ijson does not fit. Its ``items`` takes longer, and has no limit on depth: 8 kB
+of opening brackets cost it 150 MB. It also refuses a whole listing for one
+host name that holds a lone low surrogate.
 """
 
 import codecs
@@ -21,6 +25,7 @@ _NUMBER_TAIL = re.compile(r'[0-9.eE+-]*')
 
 
 def read_value(chunks: Iterable[bytes]) -> object:
+    """Return the one JSON value that the chunks hold."""
     reader = _Reader(chunks)
     value = reader.value()
     reader.expect_end()
@@ -46,6 +51,8 @@ def _invalid() -> http_errors.Malformed:
 
 
 class _Reader:
+    """A position in JSON text, which reads more chunks as it needs them."""
+
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = codecs.iterdecode(chunks, 'utf-8', 'replace')
         self._text = ''
