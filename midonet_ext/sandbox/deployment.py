@@ -212,10 +212,11 @@ class Sandbox:
                 self._upgrade_database(stages)
             for stage in stages:
                 self._start_stage(stage)
-            if self.layout.complete:
-                return
-            self._wait_for_first_sync()
-            self._wait_for_agents()
+            if not self.layout.complete:
+                self._wait_for_first_sync()
+                self._wait_for_agents()
+        # Both files are written at every start: an earlier release may have
+        # made them, or the package may have moved.
         self._write_openrc()
         self.layout.complete = True
         self.layout.save()
@@ -275,4 +276,8 @@ class Sandbox:
             f'export {name}={shlex.quote(value)}\n'
             for name, value in self.client_variables().items()
         ]
+        drivers = shlex.quote(processes.ENTRY_POINTS)
+        exports.append(
+            f'export PYTHONPATH={drivers}"${{PYTHONPATH:+:$PYTHONPATH}}"\n'
+        )
         self.layout.write('openrc', ''.join(['unset OS_CLOUD\n', *exports]))

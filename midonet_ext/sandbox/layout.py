@@ -141,11 +141,13 @@ class Layout:
         return str(self.directory / name)
 
     def write(self, name: str, content: str) -> None:
-        """Most of these files hold the password."""
+        """Replace a file in one step. Only its owner may read it."""
         path = self.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        path.write_text(content)
+        draft = path.with_name(f'{path.name}.new')
+        draft.touch(mode=0o600)
+        draft.write_text(content)
+        draft.replace(path)
 
     def write_ini(self, name: str, *layers: Mapping[str, Any]) -> None:
         merged: Ini = {}
@@ -181,12 +183,26 @@ class Layout:
         return self.database_url_of('neutron', servers[0])
 
     def database_url_of(self, name: str, server: str = 'mariadb') -> str:
-        """With Galera, the proxy has the port of the server ``mariadb``."""
+        """Return a URL that any program can open with SQLAlchemy.
+
+        With Galera, the proxy has the port of the server ``mariadb``.
+        """
         if not self.options.has_mariadb:
             path = self.path(f'data/{name}.sqlite')
-            return f'sqlite:///{path}?timeout=30&plugin=midonet_ext_sandbox'
+            return f'sqlite:///{path}?timeout=30'
         address = f'{LOOPBACK}:{self.ports[server]}'
         return f'mysql+pymysql://sandbox:{self.password}@{address}/{name}'
+
+    def connection_option(self, name: str) -> str:
+        """Return ``[database] connection`` for an OpenStack service.
+
+        On SQLite it names our plugin, so a program that opens it needs the
+        sandbox's PYTHONPATH.
+        """
+        url = self.database_url_of(name)
+        if self.options.has_mariadb:
+            return url
+        return f'{url}&plugin=midonet_ext_sandbox'
 
 
 def _free_ports() -> list[int]:

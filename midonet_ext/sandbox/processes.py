@@ -19,6 +19,9 @@ import requests
 from midonet_ext.runtime import timing
 from midonet_ext.sandbox import errors
 
+# On PYTHONPATH, this folder declares the drivers that only a sandbox uses.
+ENTRY_POINTS = str(pathlib.Path(__file__).with_name('entry_points'))
+
 _START_TIMEOUT = 180
 _STOP_TIMEOUT = 20
 
@@ -31,11 +34,22 @@ def search_path() -> str:
     )
 
 
+def python_path(*folders: str) -> str:
+    """Return a PYTHONPATH with these folders and the sandbox's drivers."""
+    inherited = os.environ.get('PYTHONPATH', '').split(os.pathsep)
+    unique = dict.fromkeys([*folders, ENTRY_POINTS, *inherited])
+    return os.pathsep.join(filter(None, unique))
+
+
 def local_environment() -> dict[str, str]:
-    """No variable may steer a program to the user's own cloud or proxy."""
+    """Return the environment of every program that the sandbox runs.
+
+    No variable in it steers a program to the user's own cloud or proxy.
+    """
     return {
         **{k: v for k, v in os.environ.items() if not k.startswith('OS_')},
         'PATH': search_path(),
+        'PYTHONPATH': python_path(),
         'no_proxy': '*',
     }
 

@@ -99,9 +99,8 @@ def migrate(connection: sa.Connection, revision: str) -> None:
 @contextlib.contextmanager
 def transaction(layout: sandbox_layout.Layout) -> Iterator[sa.Connection]:
     """Open a transaction that, on SQLite, covers changes of schema too."""
-    # Our SQLite plugin would commit before the first INSERT or UPDATE.
-    url = sa.make_url(layout.migration_url).difference_update_query(['plugin'])
-    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+    engine = sa.create_engine(layout.migration_url, poolclass=sa.NullPool)
+    with engine.begin() as connection:
         if connection.dialect.name == 'sqlite':
             connection.exec_driver_sql('BEGIN IMMEDIATE')
         yield connection

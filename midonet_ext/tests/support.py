@@ -34,6 +34,11 @@ def require_root():
         unavailable('network namespaces need root')
 
 
+def users_environment():
+    """Return the environment without what the tests add to PYTHONPATH."""
+    return {k: v for k, v in os.environ.items() if k != 'PYTHONPATH'}
+
+
 def eventually(probe, timeout=60):
     """Return the probe's first true result. Its assertions may fail first."""
     deadline = time.monotonic() + timeout

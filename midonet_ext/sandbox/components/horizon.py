@@ -63,5 +63,5 @@ class Horizon(base.Component):
     def _environment(self) -> dict[str, str]:
         return {
             'DJANGO_SETTINGS_MODULE': 'sandbox_settings',
-            'PYTHONPATH': self.layout.path('etc/horizon'),
+            'PYTHONPATH': processes.python_path(self.layout.path('etc/horizon')),
         }

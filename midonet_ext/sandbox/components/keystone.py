@@ -51,7 +51,7 @@ class Keystone(base.Component):
     def install(self) -> None:
         layout = self.layout
         keys = {'key_repository': layout.path('data/fernet')}
-        database = layout.database_url_of('keystone')
+        database = layout.connection_option('keystone')
         layout.write_ini(
             'etc/keystone.conf',
             {

@@ -120,7 +120,7 @@ class NeutronServer(base.Component):
                 'notify_nova_on_port_data_changes': False,
                 'graceful_shutdown_timeout': 5,
             },
-            'database': {'connection': layout.database_url},
+            'database': {'connection': layout.connection_option('neutron')},
             'oslo_concurrency': {'lock_path': layout.path('run')},
             'ml2': {
                 'mechanism_drivers': 'midonet_ext_sandbox',

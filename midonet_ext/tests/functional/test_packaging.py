@@ -12,6 +12,7 @@ import sysconfig
 import pytest
 
 import midonet_ext
+from midonet_ext.tests import support
 
 ROOT = pathlib.Path(midonet_ext.__file__).parent.parent
 
@@ -77,8 +78,7 @@ def test_the_demo_runs_once_installed(tmp_path, repository, scripts, origin):
         else f'{package}[sandbox]',
     )
     shutil.rmtree(repository)
-    environment = {**os.environ, 'PATH': os.defpath}
-    environment.pop('PYTHONPATH', None)
+    environment = {**support.users_environment(), 'PATH': os.defpath}
 
     def installed(*command):
         return run(
@@ -89,6 +89,16 @@ def test_the_demo_runs_once_installed(tmp_path, repository, scripts, origin):
         'python', '-c', 'import midonet_ext as m; print(m.__file__)'
     )
     assert where.startswith(str(tmp_path))
+    entry_points = installed(
+        'python',
+        '-c',
+        'import importlib.metadata as m\n'
+        'for package in m.distributions():\n'
+        '    for each in package.entry_points: print(each.name, each.value)',
+    ).splitlines()
+    assert [line for line in entry_points if 'ext.sandbox' in line] == [
+        'midonet-ext-sandbox midonet_ext.sandbox.cli:main'
+    ]
     assert 'ACTIVE' in installed('midonet-ext-sandbox', 'demo')
     migrations = installed(
         'neutron-db-manage', '--subproject', 'midonet-ext', 'check_migration'

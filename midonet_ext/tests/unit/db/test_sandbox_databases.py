@@ -9,13 +9,15 @@ import sqlalchemy as sa
 from midonet_ext.sandbox import deployment
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import schema
 from midonet_ext.tests import schemas
 
 FIRST_MIGRATION = '7b1d4c90e2a6'
 
 
-def test_a_write_may_follow_a_read_and_anothers_write(tmp_path):
+def test_a_write_may_follow_a_read_and_anothers_write(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(processes.ENTRY_POINTS)
     url = f'sqlite:///{tmp_path}/shared.sqlite'
     schema.allow_concurrent_readers(url)
     engine = engines.create_engine(f'{url}?plugin=midonet_ext_sandbox')
