@@ -26,13 +26,11 @@ cp .venv/installed-tests .venv/installed-demo
 
 PATH=$PWD/.venv/bin:$PATH
 # The tests start hundreds of Python processes. Spare each the compiling of
-# our modules, eventlet's unused resolver, and most garbage collections.
+# our modules, and eventlet's unused resolver.
 unset PYTHONDONTWRITEBYTECODE
-export EVENTLET_NO_GREENDNS=yes FEWER_GC=yes
-packages=$(python -c 'import site; print(site.getsitepackages()[0])')
-# The file outlasts this run, and must not speed up a demo or a benchmark.
-echo 'import gc, os; os.getenv("FEWER_GC") and gc.set_threshold(50_000)' \
-    >"$packages/fewer_collections.pth"
+export EVENTLET_NO_GREENDNS=yes
+# Earlier versions of this script left this file behind.
+rm -f .venv/lib/python*/site-packages/fewer_collections.pth
 
 ruff check .
 ruff format --check .

@@ -1,4 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
+import os
+import pathlib
+import runpy
+
 import hypothesis
 import pytest
 
@@ -11,34 +15,59 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile('seeded')
 
-# The tests of a group share a sandbox, and so a process. The slow ones start
-# first, which lets the processes end together.
+_TESTS = pathlib.Path(__file__).parent
+
+# The tests of a group share a sandbox, and so a process. The slow groups start
+# first, and the many short ones that are not listed fill the time that is
+# left, so that the processes end together.
 _GROUPS = (
     'services',
     'sqlite',
     'mariadb',
-    'test_firewall',
-    'test_openstack',
-    'test_extensions',
-    'test_faults',
-    'test_packaging',
-    'test_sandbox',
-    'test_takeover',
-    'test_kernel',
+    'fullstack/test_firewall',
+    'galera',
+    'fullstack/test_openstack',
+    'fullstack/test_extensions',
+    'functional/test_faults',
+    'functional/test_packaging',
+    'functional/test_sandbox',
+    'functional/test_sandbox_upgrade',
+    'fullstack/test_takeover',
+    'fullstack/test_kernel',
+    'unit-mariadb',
 )
 
 
-def _group(item):
-    if 'unit' in item.path.parts[-3:]:
-        return 'unit'
-    if item.path.parent.name == 'services':
-        return 'services'
+@pytest.fixture(scope='session', autouse=True)
+def _fewer_garbage_collections(request):
+    """Speed up this process and those it starts, unless it measures them."""
+    bench, startup = _TESTS / 'bench', _TESTS / 'startup'
+    with pytest.MonkeyPatch.context() as patch:
+        if not any(bench in i.path.parents for i in request.session.items):
+            runpy.run_path(startup / 'sitecustomize.py')
+            patch.setenv('PYTHONPATH', str(startup), prepend=os.pathsep)
+        yield
+
+
+def _uses(item, *names):
+    """Tell whether a test has such a fixture, or picks one by a parameter."""
     parameters = item.callspec.params if hasattr(item, 'callspec') else {}
-    for name in 'sqlite', 'mariadb':
-        has_own = f'{name}_cloud' in item.fixturenames
-        if has_own or parameters.get('cloud') == name:
-            return name
-    return item.path.stem
+    chosen = [value for value in parameters.values() if isinstance(value, str)]
+    return not {*item.fixturenames, *chosen}.isdisjoint(names)
+
+
+def _group(item):
+    path = item.path.relative_to(_TESTS)
+    if path.parts[:2] == ('fullstack', 'services'):
+        return 'services'
+    if path.parts[0] == 'unit':
+        if _uses(item, 'mariadb', 'mariadb_engine', 'mariadb_layout'):
+            return 'unit-mariadb'
+    else:
+        for name in 'sqlite', 'mariadb', 'galera':
+            if _uses(item, name, f'{name}_cloud'):
+                return name
+    return str(path.with_suffix(''))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -46,4 +75,7 @@ def pytest_collection_modifyitems(items):
     places = {group: place for place, group in enumerate(_GROUPS)}
     items.sort(key=lambda item: places.get(_group(item), len(places)))
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(_group(item)))
+        group = _group(item)
+        item.add_marker(pytest.mark.xdist_group(group))
+        if group == 'unit-mariadb':
+            item.add_marker(pytest.mark.mariadb)

@@ -22,7 +22,7 @@ def test_the_readme(sqlite_cloud):
     # CI runs that one, and so this test.
     assert tests in (manual.ROOT / '.ci/run').read_text()
     assert 'ACTIVE' in subprocess.check_output(
-        demo, cwd=manual.ROOT, text=True
+        demo, cwd=manual.ROOT, env=support.users_environment(), text=True
     )
     sqlite_cloud.add_hosts({'addresses': ['192.0.2.11']})
     assert 'would admit' in manual.run(sqlite_cloud, usage)

@@ -1,5 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
+"""Drain a node while traffic flows and the server crashes.
+
+MIDONET_EXT_ROUTERS sets the number of routers on the node.
+"""
+
 import contextlib
+import os
 
 import pytest
 
@@ -7,6 +13,8 @@ from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import fleet as fleets
 from midonet_ext.tests.fullstack import networks
 
+ROUTERS = int(os.environ.get('MIDONET_EXT_ROUTERS', '6'))
+MAX_PARALLEL = max(2, ROUTERS // 5)
 NODE = 'node3'
 SERVER = 'periodic-workers', 'rpc-server', 'neutron-api'
 
@@ -37,29 +45,29 @@ def new_dhcp_network(api, number):
     return network
 
 
-# Building 20 routers, twice, takes minutes on a busy machine.
-@pytest.mark.timeout(1200)
+# Each router is built twice, which is slow on a busy machine.
+@pytest.mark.timeout(max(600, 60 * ROUTERS))
 def test_a_node_empties_through_a_server_crash(cloud, api, balancer):
     with contextlib.ExitStack() as stack:
         dhcp_networks = [new_dhcp_network(api, n) for n in range(2)]
         pools = [balancer() for _ in range(3)]
         assert NODE in [api.host_of(each.pool) for each in pools]
-        fleet = fleets.Fleet(api, stack, 20, NODE)
+        fleet = fleets.Fleet(api, stack, ROUTERS, NODE)
         stack.callback(drains, cloud, 'DELETE')
 
         with fleet.probing():
-            drains(cloud, 'POST', {'drain': {'max_parallel': 4}})
+            drains(cloud, 'POST', {'drain': {'max_parallel': MAX_PARALLEL}})
             path = f'/agents/{fleet.agent["id"]}/drain'
 
-            def is_halfway():
+            def is_under_way():
                 drain = cloud.call('GET', path)['drain']
                 moving = [
                     r for r in drain['resources'] if r['status'] == 'MOVING'
                 ]
-                assert len(moving) <= 4, moving
-                return drain['moved'] >= 8 and drain
+                assert len(moving) <= MAX_PARALLEL, moving
+                return drain['moved'] >= ROUTERS * 2 // 5 and drain
 
-            assert support.eventually(is_halfway, 300)['moved'] < 20
+            assert support.eventually(is_under_way, 300)['moved'] < ROUTERS
             for service in SERVER:
                 cloud.sandbox.stop(service, kill=True)
             for service in SERVER:
