@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""``midonet-ext-sandbox``."""
+"""The ``midonet-ext-sandbox`` command."""
 
 import argparse
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import pathlib
 import re
 import signal
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 from midonet_ext.common import output
 from midonet_ext.sandbox import demo
@@ -18,6 +18,9 @@ from midonet_ext.sandbox import deployment
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout
 from midonet_ext.sandbox.midonet import control
+
+if TYPE_CHECKING:
+    _Subcommands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 _Run = Callable[[argparse.Namespace], None]
 
@@ -91,7 +94,7 @@ def stop(args: argparse.Namespace) -> None:
 
 
 def _on_simulator(
-    action: Callable[[control.Remote, argparse.Namespace], None],
+    action: Callable[[control.ControlClient, argparse.Namespace], None],
 ) -> _Run:
     @functools.wraps(action)
     def run(args: argparse.Namespace) -> None:
@@ -103,17 +106,24 @@ def _on_simulator(
 
 
 @_on_simulator
-def list_hosts(midonet: control.Remote, args: argparse.Namespace) -> None:
+def list_hosts(
+    midonet: control.ControlClient, args: argparse.Namespace
+) -> None:
     """List the simulated hosts."""
     rows = [
-        {key: host[key] for key in ('id', 'name', 'alive', 'addresses')}
+        {
+            'id': host['id'],
+            'name': host['name'],
+            'alive': host['alive'],
+            'addresses': host['addresses'],
+        }
         for host in midonet.hosts()
     ]
     output.print_rows(rows, args.format, 'No hosts.')
 
 
 @_on_simulator
-def add_host(midonet: control.Remote, args: argparse.Namespace) -> None:
+def add_host(midonet: control.ControlClient, args: argparse.Namespace) -> None:
     """Register a simulated host, and print its id."""
     addresses = args.address and [str(each) for each in args.address]
     host = midonet.add_host(name=args.host, addresses=addresses)
@@ -121,19 +131,25 @@ def add_host(midonet: control.Remote, args: argparse.Namespace) -> None:
 
 
 @_on_simulator
-def kill_host(midonet: control.Remote, args: argparse.Namespace) -> None:
+def kill_host(
+    midonet: control.ControlClient, args: argparse.Namespace
+) -> None:
     """Stop a simulated host's agent."""
     midonet.update_host(args.host, alive=False)
 
 
 @_on_simulator
-def revive_host(midonet: control.Remote, args: argparse.Namespace) -> None:
+def revive_host(
+    midonet: control.ControlClient, args: argparse.Namespace
+) -> None:
     """Start a simulated host's agent again."""
     midonet.update_host(args.host, alive=True)
 
 
 @_on_simulator
-def delete_host(midonet: control.Remote, args: argparse.Namespace) -> None:
+def delete_host(
+    midonet: control.ControlClient, args: argparse.Namespace
+) -> None:
     """Delete a simulated host from the cluster, and from its zones."""
     midonet.delete_host(args.host)
 
@@ -228,9 +244,9 @@ def _parser() -> argparse.ArgumentParser:
     def add(
         name: str,
         run: _Run,
-        group: Any = commands,
+        group: '_Subcommands' = commands,
     ) -> argparse.ArgumentParser:
-        command: argparse.ArgumentParser = group.add_parser(
+        command = group.add_parser(
             name, help=run.__doc__, description=run.__doc__
         )
         command.set_defaults(run=run)

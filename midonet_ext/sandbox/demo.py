@@ -11,7 +11,7 @@ from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout
 from midonet_ext.sandbox import processes
 
-_TOUR = (
+_STEPS = (
     (
         "MidoNet's hosts are listed as agents.",
         'neutron agent-list -c id -c agent_type -c host -c alive -c binary',
@@ -38,7 +38,7 @@ def run() -> None:
             pathlib.Path(directory), layout.Options()
         )
         try:
-            for comment, command in _TOUR:
+            for comment, command in _STEPS:
                 print(f'\n# {comment}\n$ {command}', flush=True)
                 _show(command, sandbox)
         finally:

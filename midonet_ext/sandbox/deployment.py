@@ -8,7 +8,7 @@ import os
 import pathlib
 import shlex
 import shutil
-from typing import Any, Self
+from typing import Self
 
 import sqlalchemy as sa
 
@@ -35,7 +35,7 @@ _HAS_SYNCED = (
     'SELECT 1 FROM midonet_mirror_state, midonet_data_state '
     'WHERE mirrored_at IS NOT NULL AND last_processed_task_id IS NOT NULL'
 )
-_REPORTS = (
+_AGENTS_AND_DEVICES = (
     'SELECT COUNT(*) + '
     '(SELECT COUNT(*) FROM midonet_service_devices WHERE error IS NULL) '
     'FROM agents'
@@ -43,13 +43,17 @@ _REPORTS = (
 
 
 class Sandbox:
+    """Starts, stops and enters the deployment that one folder holds."""
+
     def __init__(self, layout: sandbox_layout.Layout) -> None:
         self.layout = layout
         self.supervisor = processes.Supervisor(layout.directory)
-        self.midonet = control.Remote(layout.url('midonet'))
+        self.midonet = control.ControlClient(layout.url('midonet'))
         if layout.options.nodes:
-            self.supervisor.entry = functools.partial(
-                namespaces.entry, self.supervisor, cwd=str(layout.directory)
+            self.supervisor.namespace_prefix = functools.partial(
+                namespaces.command_prefix,
+                self.supervisor,
+                cwd=str(layout.directory),
             )
 
     @classmethod
@@ -77,6 +81,7 @@ class Sandbox:
             self._shut_down(name, kill)
 
     def start(self, name: str) -> None:
+        """Start one service by its name, and wait until it is ready."""
         if schema.was_interrupted(self.layout):
             raise errors.SandboxError(
                 'an upgrade of the database was interrupted; use "up"'
@@ -86,7 +91,7 @@ class Sandbox:
             component.start(service)()
 
     def network(self) -> contextlib.AbstractContextManager[None]:
-        """Within this, the calling thread reaches the sandbox's services."""
+        """Return a context in which the calling thread reaches the API."""
         if self.layout.options.nodes:
             return namespaces.network(self.supervisor)
         return contextlib.nullcontext()
@@ -108,12 +113,13 @@ class Sandbox:
         if vm:
             command = ['ip', 'netns', 'exec', vms.namespace(vm), *command]
         return [
-            *namespaces.entry(self.supervisor, node, os.getcwd()),
+            *namespaces.command_prefix(self.supervisor, node, os.getcwd()),
             *command,
         ]
 
     def add_vm(self, name: str, network: str) -> str:
-        """Return the new VM's address."""
+        """Plug a new VM into a network, and return the VM's address."""
+        # This raises if the name is bad or the sandbox is not a full one.
         self.command([], vm=name)
         run = functools.partial(self.supervisor.run, 'vms')
         with self.network(), keystone.connect(self._credentials()) as cloud:
@@ -124,6 +130,7 @@ class Sandbox:
         self.supervisor.stop(service.name, kill)
 
     def client_variables(self) -> dict[str, str]:
+        """Return the variables that point the clients at this sandbox."""
         values = self._credentials()
         return {
             **{f'OS_{name.upper()}': value for name, value in values.items()},
@@ -131,6 +138,7 @@ class Sandbox:
         }
 
     def environment(self) -> dict[str, str]:
+        """Return the whole environment for a command run in the sandbox."""
         return {**processes.local_environment(), **self.client_variables()}
 
     def _credentials(self) -> dict[str, str]:
@@ -164,7 +172,7 @@ class Sandbox:
         return cls(layout)
 
     def _stages(self) -> list[list[base.Component]]:
-        """The components of one stage start side by side."""
+        """Return the components in stages, which start one after another."""
         options = self.layout.options
         is_full, has_galera = bool(options.nodes), options.has_galera
         wanted: list[dict[type[base.Component], bool]] = [
@@ -247,18 +255,19 @@ class Sandbox:
         holders = namespaces.SERVICE, *self.layout.options.node_names
         self.supervisor.stop(name, kill or name in holders or '@node' in name)
 
-    def _query(self, statement: str) -> Any:
+    def _query_number(self, statement: str) -> int:
         engine = sa.create_engine(
             self.layout.database_url, poolclass=sa.NullPool
         )
         with engine.connect() as connection:
-            return connection.scalar(sa.text(statement))
+            return connection.scalar(sa.text(statement)) or 0
 
     def _wait_for_agents(self) -> None:
         agents = nodes.Agents(self.layout, self.supervisor)
         expected = len(agents.services()) + agents.count_devices()
         processes.wait_until(
-            lambda: self._query(_REPORTS) >= expected, 'the agents to report'
+            lambda: self._query_number(_AGENTS_AND_DEVICES) >= expected,
+            'the agents to report',
         )
 
     def _wait_for_first_sync(self) -> None:
@@ -268,7 +277,8 @@ class Sandbox:
             return
         log = self.supervisor.log_file('periodic-workers')
         processes.wait_until(
-            lambda: self._query(_HAS_SYNCED), f'the first sync; see {log}'
+            lambda: self._query_number(_HAS_SYNCED),
+            f'the first sync; see {log}',
         )
 
     def _write_openrc(self) -> None:

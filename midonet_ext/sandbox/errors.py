@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The sandbox's own error."""
+
+
 class SandboxError(Exception):
-    """Printed as one line."""
+    """A failure that the command line reports in one line."""

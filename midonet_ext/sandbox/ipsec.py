@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """An L3 agent extension for the sandbox's VPN."""
 
-from typing import Any
+from neutron_lib import context as n_context
 
 from midonet_ext.agent.l3 import extension as l3_extension
 
@@ -12,7 +12,9 @@ class UserSpaceIpsec(l3_extension.L3AgentExtension):
     Neutron drops packets that lack the mark of an address scope.
     """
 
-    def add_router(self, context: Any, data: l3_extension.Router) -> None:
+    def add_router(
+        self, context: n_context.Context, data: l3_extension.Router
+    ) -> None:
         if router := self.agent_api.get_router_info(data['id']):
             mark = router.get_address_scope_mark_mask()
             iptables = router.iptables_manager

@@ -8,7 +8,7 @@ import pathlib
 import random
 import secrets
 import socket
-from typing import Any, Self
+from typing import Self
 
 from midonet_ext.sandbox import errors
 
@@ -30,21 +30,23 @@ _GALERA_PORT_SUFFIXES = '', '-group', '-ist', '-sst'
 # Below the ephemeral range, so no client takes a stopped service's port.
 _PORT_RANGE = range(20000, 32000)
 # These mean something in the INI files and URLs that hold our paths.
-_AWKWARD_CHARACTERS = set('$%?#;:"\'\\\n')
+_FORBIDDEN_CHARACTERS = set('$%?#;:"\'\\\n')
 
 # An INI file: values by option, by section.
-Ini = dict[str, dict[str, Any]]
+Ini = dict[str, dict[str, object]]
 
 
 @dataclasses.dataclass(frozen=True)
 class Options:
+    """What the user asked ``up`` to start."""
+
     hosts: int = 3
     database: str = 'sqlite'
     api_workers: int = 1
     sync_workers: int = 1
     identity: bool = False
     dashboard: bool = False
-    # With any, the sandbox is a full one, in namespaces of its own.
+    # A sandbox with nodes is a full one, and has namespaces of its own.
     nodes: int = 0
     l3_agent: str = 'neutron-l3-agent-midonet'
     # The kinds of agent on each node.
@@ -53,7 +55,7 @@ class Options:
     bigips: int = 0
     # Every node but the last then runs neutron-l3-agent-vpn.
     vpn: bool = False
-    # Laid over neutron.conf.
+    # These override the options of the server and the agents.
     settings: Ini = dataclasses.field(default_factory=dict)
 
     @property
@@ -83,6 +85,11 @@ class Options:
 
 @dataclasses.dataclass
 class Layout:
+    """A sandbox's folder, options, ports and password.
+
+    The folder's ``sandbox.json`` stores them between commands.
+    """
+
     directory: pathlib.Path
     options: Options
     ports: dict[str, int]
@@ -92,9 +99,9 @@ class Layout:
 
     @classmethod
     def new(cls, directory: pathlib.Path, options: Options) -> Self:
-        if awkward := _AWKWARD_CHARACTERS.intersection(str(directory)):
+        if forbidden := _FORBIDDEN_CHARACTERS.intersection(str(directory)):
             raise errors.SandboxError(
-                f"the folder's path must not contain {min(awkward)!r}"
+                f"the folder's path must not contain {min(forbidden)!r}"
             )
         names = [*_PORT_NAMES, *options.bigip_names]
         for node in options.galera_names:
@@ -149,7 +156,10 @@ class Layout:
         draft.write_text(content)
         draft.replace(path)
 
-    def write_ini(self, name: str, *layers: Mapping[str, Any]) -> None:
+    def write_ini(
+        self, name: str, *layers: Mapping[str, Mapping[str, object]]
+    ) -> None:
+        """Write an INI file. Later layers override earlier ones."""
         merged: Ini = {}
         for layer in layers:
             for section, values in layer.items():

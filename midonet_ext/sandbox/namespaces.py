@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The private namespaces of a full sandbox, and its nodes'."""
+"""The private namespaces of a full sandbox and of its nodes.
+
+A holder is an idle service that creates namespaces and keeps them alive. Other
+services run in the namespaces of a holder.
+"""
 
 import contextlib
 
@@ -9,19 +13,22 @@ from midonet_ext.sandbox import processes
 
 # The service whose process is the first of the private pid namespace.
 SERVICE = 'namespaces'
-# As a holder: no private namespace at all.
+# The holder of a service that runs in the host's own namespaces.
 HOST = 'host'
 
 _READY = 'The namespaces are ready.'
 # As process 1, the shell also reaps the daemons that end.
-_STAY = f'echo "{_READY}"; while :; do sleep 3600 & wait; done'
+_WAIT_FOR_EVER = f'echo "{_READY}"; while :; do sleep 3600 & wait; done'
 
 
 def outer_holder() -> processes.Service:
-    """One kill of this service ends every process and interface inside."""
+    """Return the holder of the whole sandbox.
+
+    Killing it ends every process and removes every interface inside.
+    """
     script = (
         'set -e; mount -t tmpfs run /run; mkdir /run/netns; '
-        f'ip link set lo up; {_STAY}'
+        f'ip link set lo up; {_WAIT_FOR_EVER}'
     )
     unshare = [
         processes.find_program('unshare', 'util-linux'),
@@ -33,16 +40,19 @@ def outer_holder() -> processes.Service:
 
 
 def node_holder(name: str) -> processes.Service:
-    """An L3 agent deletes the routers' namespaces that are not its own."""
-    script = f'set -e; mount -t tmpfs netns /run/netns; {_STAY}'
+    """Return a holder that gives a node its own ``/run/netns``.
+
+    Without that, one node's L3 agent would delete the others' routers.
+    """
+    script = f'set -e; mount -t tmpfs netns /run/netns; {_WAIT_FOR_EVER}'
     command = ['unshare', '--mount', 'sh', '-c', script]
     return processes.Service(name, command, ready_line=_READY)
 
 
-def entry(
+def command_prefix(
     supervisor: processes.Supervisor, holder: str | None, cwd: str
 ) -> list[str]:
-    """Return what to put before a command to run it beside the holder."""
+    """Return the prefix that runs a command in a holder's namespaces."""
     if holder == HOST:
         return []
     target = f'--target={_pid(supervisor, holder or SERVICE)}'
@@ -60,6 +70,7 @@ def entry(
 def network(
     supervisor: processes.Supervisor,
 ) -> contextlib.AbstractContextManager[None]:
+    """Return a context that puts the thread in the sandbox's network."""
     return netns.entered(f'/proc/{_pid(supervisor, SERVICE)}/ns/net')
 
 

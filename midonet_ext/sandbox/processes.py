@@ -27,7 +27,7 @@ _STOP_TIMEOUT = 20
 
 
 def search_path() -> str:
-    """Our own environment's programs come first, even if it is not active."""
+    """Return a PATH that begins with our own virtual environment."""
     inherited = os.environ.get('PATH', os.defpath)
     return os.pathsep.join(
         [sysconfig.get_path('scripts'), inherited, '/usr/sbin', '/sbin']
@@ -55,6 +55,7 @@ def local_environment() -> dict[str, str]:
 
 
 def find_program(name: str, provider: str) -> str:
+    """Return a program's path, or raise an error that says what to install."""
     path = shutil.which(name, path=search_path())
     if path is None:
         raise errors.SandboxError(f'{name} was not found; install {provider}')
@@ -83,11 +84,13 @@ def http_get(url: str) -> requests.Response | None:
 
 @dataclasses.dataclass
 class Service:
+    """A long-running process: how to start it, and when it is ready."""
+
     name: str
     command: list[str]
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
-    # It is ready once this function returns true, this URL answers, this
-    # port is open, or it logs this line.
+    # The service is ready once this function returns true, this URL answers,
+    # this port is open, or it logs this line. Only the first one set counts.
     ready_check: Callable[[], bool] | None = None
     ready_url: str | None = None
     ready_port: int | None = None
@@ -97,12 +100,17 @@ class Service:
 
 
 class Supervisor:
-    """Each service leads a process group, which a file in ``run/`` names."""
+    """Starts and stops a sandbox's services, and finds their processes.
+
+    Each service leads a process group, which a file in ``run/`` names.
+    """
 
     def __init__(self, directory: pathlib.Path) -> None:
         self._directory = directory
         # Takes a service's holder, and returns what goes before its command.
-        self.entry: Callable[[str | None], list[str]] = lambda holder: []
+        self.namespace_prefix: Callable[[str | None], list[str]] = (
+            lambda holder: []
+        )
 
     def log_file(self, name: str) -> pathlib.Path:
         return self._directory / 'log' / f'{name}.log'
@@ -114,7 +122,7 @@ class Supervisor:
         environment: Mapping[str, str] | None = None,
     ) -> None:
         """Run a set-up command to its end."""
-        command = [*self.entry(None), *command]
+        command = [*self.namespace_prefix(None), *command]
         with self._spawn(name, command, environment or {}) as process:
             try:
                 process.wait(10 * _START_TIMEOUT)
@@ -125,17 +133,20 @@ class Supervisor:
             raise self._failure(name)
 
     def start(self, service: Service) -> Callable[[], None]:
-        """Start it unless it runs; return a function that waits for it."""
+        """Start a service if need be; return a function that waits for it."""
         log = self.log_file(service.name)
         offset = 0
         if not self.processes(service.name):
             offset = log.stat().st_size if log.exists() else 0
-            command = [*self.entry(service.holder), *service.command]
+            command = [
+                *self.namespace_prefix(service.holder),
+                *service.command,
+            ]
             process = self._spawn(service.name, command, service.environment)
-            self._record(service.name).write_text(
-                f'{process.pid} {_birth(process.pid)}'
+            self._pid_file(service.name).write_text(
+                f'{process.pid} {_start_time(process.pid)}'
             )
-            # It is meant to outlive us, so Popen need not warn of that.
+            # The service outlives us on purpose, so Popen must not warn.
             process.returncode = 0
 
         def is_ready() -> bool:
@@ -147,29 +158,29 @@ class Supervisor:
 
     def stop(self, name: str, kill: bool = False) -> None:
         # Listed first, as some can be found only while their leader lives.
-        doomed = set(self.processes(name))
+        remaining = set(self.processes(name))
         if not kill and (main := self.main_process(name)):
-            # It alone: it would restart workers that end before it.
+            # Only the main process: it would restart workers that end first.
             self._signal([main], signal.SIGTERM)
             self._signal(self.processes(name), signal.SIGCONT)
             with contextlib.suppress(errors.SandboxError):
                 wait_until(lambda: not self.processes(name), '', _STOP_TIMEOUT)
 
         def kill_the_rest() -> bool:
-            doomed.update(self.processes(name))
-            self._signal(list(doomed), signal.SIGKILL)
-            return not any(map(_is_running, doomed))
+            remaining.update(self.processes(name))
+            self._signal(list(remaining), signal.SIGKILL)
+            return not any(map(_is_running, remaining))
 
         wait_until(kill_the_rest, f'{name} to end')
-        self._record(name).unlink(missing_ok=True)
+        self._pid_file(name).unlink(missing_ok=True)
 
     def started_last_first(self) -> list[str]:
-        records = (self._directory / 'run').glob('*.pid')
-        by_age = sorted(records, key=lambda path: -path.stat().st_mtime_ns)
+        pid_files = (self._directory / 'run').glob('*.pid')
+        by_age = sorted(pid_files, key=lambda path: -path.stat().st_mtime_ns)
         return [path.stem for path in by_age]
 
     def main_process(self, name: str) -> psutil.Process | None:
-        """The leader, or the child of one that only enters namespaces."""
+        """Return the service's own process, past nsenter or unshare."""
         found = self.processes(name)
         with contextlib.suppress(psutil.NoSuchProcess):
             if found and found[0].name() in ('nsenter', 'unshare'):
@@ -179,13 +190,13 @@ class Supervisor:
     def processes(self, name: str) -> list[psutil.Process]:
         """Return the service's live processes, the leader first."""
         try:
-            pid, birth = self._record(name).read_text().split()
+            pid, start_time = self._pid_file(name).read_text().split()
         except (FileNotFoundError, ValueError):
             return []
         leader = int(pid)
         # The number may be another process's by now. While any member of
         # our group lives, it cannot be.
-        if not birth.startswith(_birth(leader)):
+        if not start_time.startswith(_start_time(leader)):
             return []
         with contextlib.suppress(ChildProcessError):
             os.waitpid(leader, os.WNOHANG)
@@ -202,7 +213,7 @@ class Supervisor:
                         found.append(process)
         return sorted(found, key=lambda process: process.pid != leader)
 
-    def _record(self, name: str) -> pathlib.Path:
+    def _pid_file(self, name: str) -> pathlib.Path:
         return self._directory / 'run' / f'{name}.pid'
 
     def _spawn(
@@ -234,8 +245,8 @@ class Supervisor:
                 process.send_signal(number)
 
 
-def _birth(pid: int) -> str:
-    """Name this boot and, if the process exists, its start within it."""
+def _start_time(pid: int) -> str:
+    """Return the boot's id and, if the process exists, its start time."""
     proc = pathlib.Path('/proc')
     boot = (proc / 'sys/kernel/random/boot_id').read_text().strip()
     try:

@@ -4,9 +4,12 @@
 from collections.abc import Callable
 import ipaddress
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 from midonet_ext.sandbox import errors
+
+if TYPE_CHECKING:
+    from openstack.network.v2 import _proxy as network_api
 
 _NAME = re.compile(r'[A-Za-z0-9][\w.-]{0,63}', re.ASCII)
 _PLUG = """
@@ -36,14 +39,18 @@ def namespace(name: str) -> str:
 
 
 def plug_command(
-    network_id: str, unique: str, inside: str, device: str, mac: str
+    network_id: str, link_id: str, inside: str, device: str, mac: str
 ) -> list[str]:
-    links = [f'br{network_id[:13]}', f've{unique[:13]}']
+    """Return a command that joins a namespace to a network's bridge."""
+    links = [f'br{network_id[:13]}', f've{link_id[:13]}']
     return ['sh', '-c', _PLUG, 'plug', *links, inside, device, mac]
 
 
 def create(
-    api: Any, run: Callable[[list[str]], None], name: str, network: str
+    api: 'network_api.Proxy',
+    run: Callable[[list[str]], None],
+    name: str,
+    network: str,
 ) -> str:
     """Plug a namespace into a new port; return its address, IPv4 if any."""
     inside = namespace(name)

@@ -5,7 +5,7 @@ All nodes share one network namespace, so no tunnel is needed.
 """
 
 import hashlib
-from typing import Any
+from typing import Literal
 
 from neutron.agent.linux import interface
 from neutron.agent.linux import utils
@@ -17,16 +17,20 @@ from midonet_ext.sandbox import vms
 
 
 class BindEverything(api.MechanismDriver):
+    """A mechanism driver that binds every port and makes it active."""
+
     def initialize(self) -> None:
         pass
 
     @property
-    def connectivity(self) -> Any:
-        return portbindings.CONNECTIVITY_L2
+    def connectivity(self) -> Literal['l2']:
+        return 'l2'
 
-    def bind_port(self, context: Any) -> None:
+    def bind_port(self, context: api.PortContext) -> None:
+        if not context.segments_to_bind:
+            return
         context.set_binding(
-            context.segments_to_bind[0][api.ID],
+            context.segments_to_bind[0]['id'],
             portbindings.VIF_TYPE_OTHER,
             {},
             status=constants.PORT_STATUS_ACTIVE,
@@ -34,6 +38,8 @@ class BindEverything(api.MechanismDriver):
 
 
 class VethDriver(interface.LinuxInterfaceDriver):
+    """An interface driver that plugs a veth into its network's bridge."""
+
     def plug_new(
         self,
         network_id: str,
@@ -46,7 +52,7 @@ class VethDriver(interface.LinuxInterfaceDriver):
         mtu: int | None = None,
     ) -> None:
         # A router's port can be on two nodes, as an HA router's are. Any
-        # other is cut off at its old node, as a real layer 2 would see to.
+        # other is cut off at its old node, as on a real layer 2.
         node = self.conf.host if namespace.startswith('qrouter-') else ''
         place = hashlib.sha256(f'{node} {port_id}'.encode())
         utils.execute(
@@ -72,5 +78,5 @@ class VethDriver(interface.LinuxInterfaceDriver):
             log_fail_as_error=False,
         )
 
-    def set_mtu(self, *args: Any, **kwargs: Any) -> None:
-        """Every link keeps the default."""
+    def set_mtu(self, *args: object, **kwargs: object) -> None:
+        """Do nothing: every link keeps the default MTU."""

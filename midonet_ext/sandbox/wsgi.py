@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""OpenStack's APIs under gunicorn."""
+"""The WSGI applications of Neutron and Keystone, as gunicorn loads them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 import importlib
 import sys
-from typing import Any
+from wsgiref import types as wsgi
 
 from gunicorn import arbiter
-
-_Application = Callable[[dict[str, Any], Any], Any]
 
 _ADMIN = {
     'HTTP_X_USER_ID': 'admin',
@@ -17,35 +15,43 @@ _ADMIN = {
 }
 
 
-def _load(module: str) -> Any:
+def _load(module: str) -> wsgi.WSGIApplication:
     """Import an OpenStack WSGI module, which parses sys.argv as it loads."""
     del sys.argv[1:]
     try:
-        return importlib.import_module(module).application
+        application: wsgi.WSGIApplication = importlib.import_module(
+            module
+        ).application
     except SystemExit as refusal:
         # With any other status, gunicorn would try again for ever.
         print(refusal, file=sys.stderr)
         sys.exit(arbiter.Arbiter.WORKER_BOOT_ERROR)
+    return application
 
 
-def neutron() -> Any:
+def neutron() -> wsgi.WSGIApplication:
     application = _load('neutron.wsgi.api')
     # What common.preload does, for a sandbox with none of our plugins.
     importlib.import_module('neutron.policy').init()
     return application
 
 
-def keystone() -> Any:
+def keystone() -> wsgi.WSGIApplication:
     return _load('keystone.wsgi.api')
 
 
 def admin_by_default(
     config: dict[str, str],
-) -> Callable[[_Application], _Application]:
-    """A paste filter in Keystone's place. Headers can pick another user."""
+) -> Callable[[wsgi.WSGIApplication], wsgi.WSGIApplication]:
+    """Return a paste filter that stands in for Keystone's middleware.
 
-    def wrap(application: _Application) -> _Application:
-        def call(environ: dict[str, Any], start_response: Any) -> Any:
+    A request is an admin's unless its headers name another user.
+    """
+
+    def wrap(application: wsgi.WSGIApplication) -> wsgi.WSGIApplication:
+        def call(
+            environ: wsgi.WSGIEnvironment, start_response: wsgi.StartResponse
+        ) -> Iterable[bytes]:
             for name, value in _ADMIN.items():
                 environ.setdefault(name, value)
             return application(environ, start_response)

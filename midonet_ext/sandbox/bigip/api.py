@@ -7,7 +7,6 @@ import itertools
 import secrets
 import threading
 import time
-from typing import Any
 import urllib.parse
 
 from midonet_ext.sandbox.bigip import config as bigip_config
@@ -16,11 +15,13 @@ from midonet_ext.sandbox.simulation import messages
 Item = bigip_config.Item
 failure = bigip_config.failure
 
-_MOST_TOKENS = 100
+_MAX_TOKENS = 100
 _COUNTERS = ('bitsIn', 'bitsOut', 'curConns', 'totConns')
 
 
 class Api:
+    """Answers a simulated BIG-IP's logins, reads, writes and transactions."""
+
     def __init__(
         self,
         password: str,
@@ -29,7 +30,7 @@ class Api:
     ) -> None:
         self.config = bigip_config.Config(items)
         self.token_life: float = 1200
-        # When each expires.
+        # The time at which each token expires.
         self.tokens: dict[str, float] = {}
         # A test sets these: the addresses that are down, and pools' counters.
         self.down: set[str] = set()
@@ -59,7 +60,7 @@ class Api:
             raise failure(401, 'Authentication failed.')
         now = time.monotonic()
         self.tokens = {t: end for t, end in self.tokens.items() if end > now}
-        if len(self.tokens) >= _MOST_TOKENS:
+        if len(self.tokens) >= _MAX_TOKENS:
             raise failure(400, 'The user has too many active tokens.')
         token = secrets.token_hex(13).upper()
         self.tokens[token] = now + self.token_life
@@ -85,7 +86,7 @@ class Api:
         return self._show(self.config.get(path))
 
     def _show(self, item: Item) -> Item:
-        """Reads give values that writes do not take."""
+        """Return an item as a read shows it, with its read-only states."""
         shown = dict(item)
         if 'address' in item:
             if item.get('state') != 'user-down':
@@ -135,7 +136,7 @@ class Api:
         (item,) = self._commit([(method, path, body)])
         return None if method == 'DELETE' else self._show(item)
 
-    def _transaction(self, number: Any) -> list[tuple[str, str, Item]]:
+    def _transaction(self, number: str) -> list[tuple[str, str, Item]]:
         if number not in self._transactions:
             raise failure(404, f'There is no transaction {number}.')
         return self._transactions[number]

@@ -7,6 +7,7 @@ from typing import Any
 
 from midonet_ext.sandbox.simulation import messages
 
+# A JSON object, with whatever keys the client sent.
 Item = dict[str, Any]
 
 _COLLECTION = re.compile(
@@ -34,6 +35,8 @@ def is_collection(path: str) -> bool:
 
 
 class Config:
+    """A device's running configuration. It refuses what a BIG-IP refuses."""
+
     def __init__(self, items: dict[str, Item]) -> None:
         # By path, such as ltm/pool/~Partition~name.
         self.items = items
@@ -55,7 +58,7 @@ class Config:
         ]
 
     def apply(self, method: str, path: str, body: Item) -> Item:
-        """A caller that needs all or nothing works on a copy."""
+        """Make one change. To undo a failed one, work on a copy."""
         if method == 'POST':
             return self._create(path, body)
         item = self.get(path)

@@ -7,7 +7,7 @@ import signal
 import ssl
 import sys
 import threading
-from typing import Any, Self
+from typing import Self
 
 from midonet_ext.sandbox.bigip import api
 from midonet_ext.sandbox.simulation import faults
@@ -15,6 +15,8 @@ from midonet_ext.sandbox.simulation import web
 
 
 class Simulator:
+    """A context manager that serves one simulated BIG-IP over HTTPS."""
+
     def __init__(
         self, password: str, key_file: str, state_file: str, port: int = 0
     ) -> None:
@@ -38,7 +40,7 @@ class Simulator:
         self.web.shutdown()
         self.web.server_close()
 
-    def _save(self, items: dict[str, Any]) -> None:
+    def _save(self, items: dict[str, api.Item]) -> None:
         draft = self._state_file.with_suffix('.new')
         draft.write_text(json.dumps(items))
         draft.replace(self._state_file)

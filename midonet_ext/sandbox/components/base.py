@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The base class of the parts of a sandbox."""
+
 from collections.abc import Callable
 import sys
 
@@ -7,6 +9,12 @@ from midonet_ext.sandbox import processes
 
 
 class Component:
+    """One part of a sandbox, such as the database or Neutron's server.
+
+    The first ``up`` calls ``install``, then ``start`` for each of the
+    ``services``, and then ``populate``. A later ``up`` only calls ``start``.
+    """
+
     def __init__(
         self, layout: sandbox_layout.Layout, supervisor: processes.Supervisor
     ) -> None:
@@ -15,7 +23,7 @@ class Component:
         self.supervisor = supervisor
 
     def install(self) -> None:
-        """Write files and fill databases, once. Earlier stages are up."""
+        """Write files and create tables. The earlier stages are running."""
 
     def services(self) -> list[processes.Service]:
         raise NotImplementedError
@@ -25,9 +33,10 @@ class Component:
         return self.supervisor.start(service)
 
     def populate(self) -> None:
-        """Add the first data, once. This stage is up."""
+        """Add the first data. This component's services are running."""
 
     def gunicorn(self, name: str, workers: int = 1) -> list[str]:
+        """Return the command that serves an application of ``wsgi.py``."""
         processes.find_program('gunicorn', 'midonet-ext[sandbox]')
         return [
             sys.executable,

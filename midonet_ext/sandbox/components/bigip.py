@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The simulated BIG-IPs of a sandbox."""
+
 import importlib
 import json
 import sys
@@ -16,6 +18,7 @@ def url(layout: sandbox_layout.Layout, name: str) -> str:
 
 
 def agent_config(layout: sandbox_layout.Layout) -> sandbox_layout.Ini:
+    """Return the options of the service agent that manages the devices."""
     names = layout.options.bigip_names
     return {
         'f5': {'devices': ', '.join(names)},
@@ -32,8 +35,10 @@ def agent_config(layout: sandbox_layout.Layout) -> sandbox_layout.Ini:
 
 
 class BigIpSimulators(base.Component):
+    """Runs one simulator for each BIG-IP, with a certificate for TLS."""
+
     def install(self) -> None:
-        # It is slow to load, and few sandboxes need it.
+        # trustme is slow to load, and few sandboxes need it.
         authority = importlib.import_module('trustme').CA()
         issued = authority.issue_cert(sandbox_layout.LOOPBACK)
         self.layout.write(CA_FILE, authority.cert_pem.bytes().decode())

@@ -156,6 +156,6 @@ class Galera(mariadb.MariaDB):
 
 
 def _resuming(node: processes.Service, start: Position) -> processes.Service:
-    """A node that names its position fetches only what it has missed."""
+    """Give a node its position, so that it fetches only what it missed."""
     option = f'--wsrep-start-position={start.cluster_id}:{start.number}'
     return dataclasses.replace(node, command=[*node.command, option])

@@ -42,7 +42,7 @@ _OK = b'\x00\x00\x00\x02\x00\x00\x00'
 
 
 class GaleraProxy(base.Component):
-    """It sends each new connection to the next node that is in sync.
+    """Runs an haproxy that gives each connection to the next node in sync.
 
     Operators ask a node's state through a ``clustercheck`` daemon. Here
     haproxy logs in and asks by itself, which saves three processes.

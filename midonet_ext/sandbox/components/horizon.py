@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""OpenStack's dashboard in a sandbox."""
+
 import importlib.util
 import secrets
 import sys
@@ -21,6 +23,8 @@ from openstack_dashboard.settings import *
 
 
 class Horizon(base.Component):
+    """Runs Horizon, with our panel, on Django's development server."""
+
     def install(self) -> None:
         if importlib.util.find_spec('openstack_dashboard') is None:
             raise errors.SandboxError(
@@ -63,5 +67,7 @@ class Horizon(base.Component):
     def _environment(self) -> dict[str, str]:
         return {
             'DJANGO_SETTINGS_MODULE': 'sandbox_settings',
-            'PYTHONPATH': processes.python_path(self.layout.path('etc/horizon')),
+            'PYTHONPATH': processes.python_path(
+                self.layout.path('etc/horizon')
+            ),
         }

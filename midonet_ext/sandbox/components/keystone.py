@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
+"""OpenStack's identity service in a sandbox."""
+
 from collections.abc import Iterator
 import contextlib
 import grp
 import os
 import pwd
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout as sandbox_layout
@@ -12,12 +14,17 @@ from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import schema
 from midonet_ext.sandbox.components import base
 
+if TYPE_CHECKING:
+    from openstack import connection
+    from openstack.identity.v3 import _proxy as identity_v3
+
 REGION = 'RegionOne'
 # Keystone's set-up reads what it has just written through another node.
 _CAUSAL_READS = {'database': {'mysql_wsrep_sync_wait': 7}}
 
 
-def credentials(layout: sandbox_layout.Layout) -> dict[str, Any]:
+def credentials(layout: sandbox_layout.Layout) -> dict[str, str]:
+    """Return the admin's login, as keystoneauth's options."""
     return {
         'auth_type': 'password',
         'auth_url': layout.keystone_url,
@@ -30,7 +37,8 @@ def credentials(layout: sandbox_layout.Layout) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def connect(login: dict[str, Any]) -> Iterator[Any]:
+def connect(login: dict[str, Any]) -> Iterator['connection.Connection']:
+    """Yield an SDK connection, and turn its errors into SandboxError."""
     import keystoneauth1.exceptions
     import openstack  # It takes a second to import.
 
@@ -48,6 +56,8 @@ def connect(login: dict[str, Any]) -> Iterator[Any]:
 
 
 class Keystone(base.Component):
+    """Runs Keystone, with an admin user and Neutron in its catalog."""
+
     def install(self) -> None:
         layout = self.layout
         keys = {'key_repository': layout.path('data/fernet')}
@@ -90,7 +100,7 @@ class Keystone(base.Component):
 
     def populate(self) -> None:
         with connect(credentials(self.layout)) as cloud:
-            identity = cloud.identity
+            identity = cast('identity_v3.Proxy', cloud.identity)
             network = identity.create_service(name='neutron', type='network')
             for interface in 'public', 'internal':
                 identity.create_endpoint(

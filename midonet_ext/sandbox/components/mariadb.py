@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""A private MariaDB server for a sandbox."""
+
 import getpass
 
 from midonet_ext.sandbox import layout
@@ -19,7 +21,10 @@ _INIT_FILE = 'etc/mariadb.sql'
 
 
 class MariaDB(base.Component):
-    """One server. Its name is that of its service, port and data folder."""
+    """Runs a MariaDB server.
+
+    A server's service, port and data folder all have the same name.
+    """
 
     def install(self) -> None:
         self._install_server('mariadb')

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The simulated MidoNet cluster of a sandbox."""
+
 import json
 import sys
 
@@ -10,9 +12,11 @@ _CONFIG = 'etc/simulator.json'
 
 
 class MidonetSimulator(base.Component):
+    """Runs the MidoNet simulator, and registers the first hosts in it."""
+
     def install(self) -> None:
         settings = self.options.settings.get('midonet', {})
-        imports = settings.get('task_delivery', '').lower() == 'importer'
+        imports = str(settings.get('task_delivery')).lower() == 'importer'
         config = {
             'username': 'admin',
             'password': self.layout.password,
@@ -30,5 +34,5 @@ class MidonetSimulator(base.Component):
         return [processes.Service('midonet', command, ready_url=url)]
 
     def populate(self) -> None:
-        remote = control.Remote(self.layout.url('midonet'))
-        remote.add_hosts([{}] * self.options.hosts)
+        client = control.ControlClient(self.layout.url('midonet'))
+        client.add_hosts([{}] * self.options.hosts)

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""Neutron's server in a sandbox: its configuration, tables and processes."""
+
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import schema
@@ -47,6 +49,7 @@ _PASTE: sandbox_layout.Ini = {
 
 
 def environment(layout: sandbox_layout.Layout) -> dict[str, str]:
+    """Return the variables by which programs find neutron.conf."""
     return {
         'OS_NEUTRON_CONFIG_DIR': str(layout.directory),
         'OS_NEUTRON_CONFIG_FILES': CONFIG,
@@ -54,13 +57,15 @@ def environment(layout: sandbox_layout.Layout) -> dict[str, str]:
 
 
 class NeutronServer(base.Component):
+    """Runs the API, the periodic workers and, with nodes, the RPC server."""
+
     def install(self) -> None:
         self.layout.write_ini('etc/api-paste.ini', _PASTE)
         self.layout.write_ini(
             CONFIG,
             self._config(),
-            self._full(),
-            self._identity(),
+            self._full_sandbox_config(),
+            self._keystone_config(),
             vpn.SERVER_CONFIG if self.options.vpn else {},
             self.options.settings,
         )
@@ -128,7 +133,7 @@ class NeutronServer(base.Component):
                 'project_network_types': 'vxlan',
             },
             'ml2_type_vxlan': {'vni_ranges': '1:500'},
-            # Deleting a network calls Placement, and takes a 404 calmly.
+            # Deleting a network calls Placement, and accepts a 404.
             'placement': {
                 'auth_type': 'none',
                 'endpoint': f'{layout.url("neutron")}/no-placement',
@@ -143,7 +148,7 @@ class NeutronServer(base.Component):
             },
         }
 
-    def _full(self) -> sandbox_layout.Ini:
+    def _full_sandbox_config(self) -> sandbox_layout.Ini:
         if not self.options.nodes:
             return {}
         return {
@@ -156,7 +161,7 @@ class NeutronServer(base.Component):
             },
         }
 
-    def _identity(self) -> sandbox_layout.Ini:
+    def _keystone_config(self) -> sandbox_layout.Ini:
         if not self.options.has_keystone:
             return {}
         return {

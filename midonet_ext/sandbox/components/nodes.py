@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The nodes of a full sandbox, their namespaces and their agents."""
+
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import namespaces
 from midonet_ext.sandbox import processes
@@ -36,6 +38,8 @@ _PRIVSEP_SECTIONS = (
 
 
 class Namespaces(base.Component):
+    """Creates the private namespaces in which a full sandbox runs."""
+
     def install(self) -> None:
         for program, package in _PROGRAMS.items():
             processes.find_program(program, f"Debian's {package}")
@@ -45,11 +49,15 @@ class Namespaces(base.Component):
 
 
 class Nodes(base.Component):
+    """Creates a mount namespace for each node."""
+
     def services(self) -> list[processes.Service]:
         return list(map(namespaces.node_holder, self.options.node_names))
 
 
 class Agents(base.Component):
+    """Runs the L3, DHCP and service agents on each node."""
+
     def install(self) -> None:
         for node in self.options.node_names:
             own = {
@@ -73,16 +81,17 @@ class Agents(base.Component):
         ]
 
     def count_devices(self) -> int:
+        """Count the devices that the service agents will report."""
         if 'service' not in self._kinds():
             return 0
         return self.options.nodes + self.options.bigips
 
     def _kinds(self) -> list[str]:
-        """A service agent has nothing to do without its plugin."""
+        """List the kinds of agent. A service agent needs its plugin."""
         plugins = self.options.settings.get('DEFAULT', {}).get(
             'service_plugins'
         )
-        has_plugin = plugins is None or 'lbaas' in plugins
+        has_plugin = plugins is None or 'lbaas' in str(plugins)
         kinds = self.options.agents.split()
         return [kind for kind in kinds if kind != 'service' or has_plugin]
 
@@ -114,7 +123,10 @@ class Agents(base.Component):
         return {'DEFAULT': {'extension_drivers': 'firewall'}}
 
     def _service_config(self, node: str) -> sandbox_layout.Ini:
-        defaults = {'extension_drivers': 'haproxy', 'survey_interval': 1}
+        defaults: dict[str, object] = {
+            'extension_drivers': 'haproxy',
+            'survey_interval': 1,
+        }
         if node != 'node1' or not self.options.bigips:
             return {'DEFAULT': defaults}
         defaults['extension_drivers'] = 'haproxy, f5'

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""The message broker of a full sandbox."""
+
 import os
 
 from midonet_ext.sandbox import errors
@@ -14,6 +16,8 @@ _SERVER = '/usr/lib/rabbitmq/bin/rabbitmq-server'
 
 
 class RabbitMQ(base.Component):
+    """Runs RabbitMQ in the sandbox's private network."""
+
     def install(self) -> None:
         if not os.access(_SERVER, os.X_OK):
             raise errors.SandboxError(

@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Steer the simulator over HTTP. A real cluster has none of these routes."""
+"""Control the simulator over HTTP. A real cluster has none of these routes."""
 
 import re
-from typing import Any
+from typing import Any, Required, TypedDict, Unpack
 import urllib.parse
 
 import requests
 
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox.midonet import cluster as simulated
-from midonet_ext.sandbox.midonet.storage import HOST
-from midonet_ext.sandbox.midonet.storage import ZONE
-from midonet_ext.sandbox.midonet.storage import Object
+from midonet_ext.sandbox.midonet import storage
 from midonet_ext.sandbox.simulation import faults as simulated_faults
 from midonet_ext.sandbox.simulation import messages
 from midonet_ext.sandbox.simulation.messages import Failure
@@ -21,16 +19,40 @@ from midonet_ext.sandbox.simulation.messages import Request
 ROOT = '/simulator'
 
 
+class ZoneWithMembers(storage.StoredZone):
+    """A tunnel zone and its entries."""
+
+    members: list[storage.StoredMember]
+
+
+class RestFault(TypedDict, total=False):
+    """The fields of a ``faults.Rule``."""
+
+    action: Required[str | int]
+    match: str
+    times: int | None
+
+
+class SimulatorReport(TypedDict):
+    """What the simulator has seen since it started."""
+
+    importer_failures: list[str]
+    # The number of requests by method and route.
+    requests: dict[str, int]
+
+
 class ControlApi:
+    """The routes that change hosts, set faults and report on requests."""
+
     def __init__(
         self,
         cluster: simulated.Cluster,
         faults: simulated_faults.Faults,
-        report: Object,
+        importer_failures: list[str],
     ) -> None:
         self._cluster = cluster
         self._faults = faults
-        self._report = report
+        self._importer_failures = importer_failures
         self._routes: list[messages.Route] = [
             ('GET', '/hosts', self._list_hosts),
             ('POST', '/hosts', self._add_hosts),
@@ -49,7 +71,7 @@ class ControlApi:
             raise Failure(400, str(error)) from None
 
     def _list_hosts(self, request: Request) -> Reply:
-        return Reply(200, list(self._cluster.store[HOST].values()))
+        return Reply(200, list(self._cluster.store.hosts.values()))
 
     def _add_hosts(self, request: Request) -> Reply:
         wanted = request.json()['hosts']
@@ -64,9 +86,9 @@ class ControlApi:
         return Reply(204)
 
     def _list_zones(self, request: Request) -> Reply:
-        zones = [
+        zones: list[ZoneWithMembers] = [
             {**zone, 'members': self._cluster.members(zone['id'])}
-            for zone in self._cluster.store[ZONE].values()
+            for zone in self._cluster.store.zones.values()
         ]
         return Reply(200, zones)
 
@@ -79,12 +101,15 @@ class ControlApi:
         return Reply(204)
 
     def _get_report(self, request: Request) -> Reply:
-        counts = dict(self._faults.requests)
-        return Reply(200, {**self._report, 'requests': counts})
+        report: SimulatorReport = {
+            'importer_failures': self._importer_failures,
+            'requests': dict(self._faults.requests),
+        }
+        return Reply(200, report)
 
     def _id(self, quoted: str) -> str:
         host = urllib.parse.unquote(quoted)
-        hosts = self._cluster.store[HOST]
+        hosts = self._cluster.store.hosts
         if host.lower() in hosts:
             return host.lower()
         named = [key for key, each in hosts.items() if each['name'] == host]
@@ -97,40 +122,46 @@ class ControlApi:
         return named[0]
 
 
-class Remote:
+class ControlClient:
     """The client of ControlApi. Hosts are named by id or by name."""
 
     def __init__(self, origin: str) -> None:
         self._url = origin + ROOT
 
-    def hosts(self) -> list[Object]:
+    def hosts(self) -> list[storage.StoredHost]:
         return list(self._call('GET', '/hosts'))
 
-    def add_hosts(self, hosts: list[Object]) -> list[Object]:
+    def add_hosts(
+        self, hosts: list[simulated.NewHost]
+    ) -> list[storage.StoredHost]:
         return list(self._call('POST', '/hosts', {'hosts': hosts}))
 
-    def add_host(self, **host: Any) -> Object:
+    def add_host(
+        self, **host: Unpack[simulated.NewHost]
+    ) -> storage.StoredHost:
         return self.add_hosts([host])[0]
 
-    def update_host(self, host: str, **changes: Any) -> None:
+    def update_host(
+        self, host: str, **changes: Unpack[simulated.HostChanges]
+    ) -> None:
         self._call('PUT', f'/hosts/{_quote(host)}', changes)
 
     def delete_host(self, host: str) -> None:
         self._call('DELETE', f'/hosts/{_quote(host)}')
 
-    def zones(self) -> list[Object]:
+    def zones(self) -> list[ZoneWithMembers]:
         return list(self._call('GET', '/zones'))
 
     def set_faults(
-        self, *rest: Object, rpc: str = 'up', importer: str = 'up'
+        self, *rest: RestFault, rpc: str = 'up', importer: str = 'up'
     ) -> None:
         """Replace all faults. With no arguments, heal everything."""
         faults = {'rest': rest, 'rpc': rpc, 'importer': importer}
         self._call('PUT', '/faults', faults)
 
-    def report(self) -> Object:
-        """Requests by route since start-up, and the importer's failures."""
-        return dict(self._call('GET', '/report'))
+    def report(self) -> SimulatorReport:
+        report: SimulatorReport = self._call('GET', '/report')
+        return report
 
     def _call(self, method: str, path: str, body: Any = None) -> Any:
         with requests.Session() as session:

@@ -1,10 +1,30 @@
 # SPDX-License-Identifier: Apache-2.0
 """The JSON that MidoNet's REST API returns."""
 
-from midonet_ext.sandbox.midonet.storage import Object
+from typing import TypedDict
+
+from midonet_ext.sandbox.midonet import storage
+
+# A JSON object that is only ever sent.
+Document = dict[str, object]
 
 
-def root(base: str) -> Object:
+class InterfaceDocument(TypedDict):
+    """A network interface of a host."""
+
+    hostId: str
+    name: str
+    mac: str
+    mtu: int
+    status: int
+    type: str
+    endpoint: str
+    portType: None
+    addresses: list[str]
+    uri: str
+
+
+def root(base: str) -> Document:
     return {
         'version': 'v5.0',
         'uri': f'{base}/',
@@ -24,7 +44,7 @@ SYSTEM_STATE = {
 }
 
 
-def host(base: str, stored: Object) -> Object:
+def host(base: str, stored: storage.StoredHost) -> Document:
     uri = f'{base}/hosts/{stored["id"]}'
     links = interfaces(base, stored)
     return {
@@ -44,15 +64,17 @@ def host(base: str, stored: Object) -> Object:
     }
 
 
-def interfaces(base: str, stored: Object) -> list[Object]:
-    """Loopback, a NIC, one VM's tap, then as many VLANs as are asked for."""
+def interfaces(
+    base: str, stored: storage.StoredHost
+) -> list[InterfaceDocument]:
+    """List a live host's loopback, NIC and tap, and then its VLANs."""
     if not stored['alive']:
         return []
     number = stored['number'] & 0xFFFF
 
     def link(
         index: int, name: str, endpoint: str, addresses: list[str]
-    ) -> Object:
+    ) -> InterfaceDocument:
         is_loopback = endpoint == 'LOCALHOST'
         mac = b'\x52\x54' + number.to_bytes(2) + index.to_bytes(2)
         link_local = f'fe80:0:0:0:5054:ff:{number:x}:{index:x}'
@@ -78,12 +100,12 @@ def interfaces(base: str, stored: Object) -> list[Object]:
     ][:count]
 
 
-def zone(base: str, stored: Object) -> Object:
+def zone(base: str, stored: storage.StoredZone) -> Document:
     uri = f'{base}/tunnel_zones/{stored["id"]}'
     return {**stored, 'uri': uri, 'hosts': f'{uri}/hosts'}
 
 
-def member(base: str, stored: Object) -> Object:
+def member(base: str, stored: storage.StoredMember) -> Document:
     zone_uri = f'{base}/tunnel_zones/{stored["tunnelZoneId"]}'
     return {
         **stored,

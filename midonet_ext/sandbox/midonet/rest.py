@@ -10,9 +10,7 @@ import uuid
 
 from midonet_ext.sandbox.midonet import cluster as simulated
 from midonet_ext.sandbox.midonet import documents
-from midonet_ext.sandbox.midonet.storage import HOST
-from midonet_ext.sandbox.midonet.storage import ZONE
-from midonet_ext.sandbox.midonet.storage import Object
+from midonet_ext.sandbox.midonet import storage
 from midonet_ext.sandbox.simulation import messages
 from midonet_ext.sandbox.simulation.messages import Failure
 from midonet_ext.sandbox.simulation.messages import Reply
@@ -26,6 +24,8 @@ _TOKEN_LIFETIME = datetime.timedelta(hours=1)
 
 
 class RestApi:
+    """Answers MidoNet's REST routes for logins, hosts and tunnel zones."""
+
     def __init__(
         self, cluster: simulated.Cluster, username: str, password: str
     ) -> None:
@@ -35,7 +35,9 @@ class RestApi:
         self._credentials = [username, password]
         # A stored host is replaced, never changed, so identity tells when
         # its text is out of date.
-        self._host_texts: dict[tuple[str, str], tuple[Object, bytes]] = {}
+        self._host_texts: dict[
+            tuple[str, str], tuple[storage.StoredHost, bytes]
+        ] = {}
         self._routes: list[messages.Route] = [
             ('GET', '', self._root),
             ('GET', '/system_state', self._system_state),
@@ -90,7 +92,7 @@ class RestApi:
 
     def _list_hosts(self, request: Request) -> Reply:
         texts = {}
-        for host in self._store[HOST].values():
+        for host in self._store.hosts.values():
             key = (request.base, host['id'])
             source, text = self._host_texts.get(key, (None, b''))
             if source is not host:
@@ -101,26 +103,26 @@ class RestApi:
         return _answer(request, 'collection.Host-v3', body)
 
     def _get_host(self, request: Request, host_id: str) -> Reply:
-        host = documents.host(request.base, self._find(HOST, host_id))
+        host = documents.host(request.base, self._find_host(host_id))
         return _answer(request, 'Host-v3', host)
 
     def _list_interfaces(self, request: Request, host_id: str) -> Reply:
-        links = documents.interfaces(request.base, self._find(HOST, host_id))
+        links = documents.interfaces(request.base, self._find_host(host_id))
         return _answer(request, 'collection.Interface-v1', links)
 
     def _delete_host(self, request: Request, host_id: str) -> Reply:
-        if self._find(HOST, host_id)['alive']:
+        if self._find_host(host_id)['alive']:
             raise Failure(403, 'A host that is alive cannot be deleted.')
         self._cluster.delete_host(host_id)
         return Reply(200)
 
     def _list_zones(self, request: Request) -> Reply:
-        zones = self._store[ZONE].values()
+        zones = self._store.zones.values()
         listed = [documents.zone(request.base, zone) for zone in zones]
         return _answer(request, f'collection.{_ZONE}', listed)
 
     def _get_zone(self, request: Request, zone_id: str) -> Reply:
-        zone = documents.zone(request.base, self._find(ZONE, zone_id))
+        zone = documents.zone(request.base, self._find_zone(zone_id))
         return _answer(request, _ZONE, zone)
 
     def _create_zone(self, request: Request) -> Reply:
@@ -128,30 +130,30 @@ class RestApi:
         zone_id = simulated.canonical_id(body.get('id') or str(uuid.uuid4()))
         if zone_id is None:
             raise _violation('id')
-        if zone_id in self._store[ZONE]:
+        if zone_id in self._store.zones:
             raise Failure(409, f'TunnelZone {zone_id} exists.')
         self._put_zone(zone_id, body)
         return _created(request, zone_id)
 
     def _update_zone(self, request: Request, zone_id: str) -> Reply:
         body = _zone_body(request)
-        self._find(ZONE, zone_id)
+        self._find_zone(zone_id)
         self._put_zone(zone_id, body)
         return Reply(204)
 
-    def _put_zone(self, zone_id: str, body: Object) -> None:
+    def _put_zone(self, zone_id: str, body: dict[str, str]) -> None:
         # As in MidoNet, a zone's own name counts as taken.
-        if any(z['name'] == body['name'] for z in self._store[ZONE].values()):
+        if any(z['name'] == body['name'] for z in self._store.zones.values()):
             raise Failure(409, 'A tunnel zone of that name exists.')
         self._cluster.put_zone(zone_id, body['name'], body['type'])
 
     def _delete_zone(self, request: Request, zone_id: str) -> Reply:
-        self._find(ZONE, zone_id)
+        self._find_zone(zone_id)
         self._cluster.delete_zone(zone_id)
         return Reply(204)
 
     def _list_members(self, request: Request, zone_id: str) -> Reply:
-        self._find(ZONE, zone_id)
+        self._find_zone(zone_id)
         members = self._cluster.members(zone_id)
         listed = [documents.member(request.base, each) for each in members]
         return _answer(request, f'collection.{_MEMBER}', listed, plain=False)
@@ -172,10 +174,10 @@ class RestApi:
             raise _violation('hostId')
         if not simulated.is_ipv4(body.get('ipAddress')):
             raise _violation('ipAddress')
-        self._find(ZONE, zone_id)
+        self._find_zone(zone_id)
         if self._cluster.member(zone_id, host_id):
             raise Failure(409)
-        self._find(HOST, host_id)
+        self._find_host(host_id)
         self._cluster.add_member(zone_id, host_id, body['ipAddress'])
         return _created(request, host_id)
 
@@ -186,16 +188,20 @@ class RestApi:
         self._cluster.remove_member(zone_id, host_id)
         return Reply(204)
 
-    def _find(self, kind: str, object_id: str) -> Object:
-        if object_id not in self._store[kind]:
-            name = {HOST: 'Host', ZONE: 'TunnelZone'}[kind]
-            raise Failure(404, f'There is no {name} with ID {object_id}.')
-        return self._store[kind][object_id]
+    def _find_host(self, host_id: str) -> storage.StoredHost:
+        if host_id not in self._store.hosts:
+            raise Failure(404, f'There is no Host with ID {host_id}.')
+        return self._store.hosts[host_id]
 
-    def _find_member(self, zone_id: str, host_id: str) -> Object:
+    def _find_zone(self, zone_id: str) -> storage.StoredZone:
+        if zone_id not in self._store.zones:
+            raise Failure(404, f'There is no TunnelZone with ID {zone_id}.')
+        return self._store.zones[zone_id]
+
+    def _find_member(self, zone_id: str, host_id: str) -> storage.StoredMember:
         if simulated.canonical_id(host_id) is None:
             raise Failure(500, 'Invalid UUID string.')
-        self._find(ZONE, zone_id)
+        self._find_zone(zone_id)
         member = self._cluster.member(zone_id, host_id)
         if member is None:
             raise Failure(404)
@@ -205,7 +211,10 @@ class RestApi:
 def _answer(
     request: Request, kind: str, body: object, plain: bool = True
 ) -> Reply:
-    """``plain`` routes take application/json, and need an Accept header."""
+    """Reply with a MidoNet media type, if the request accepts it.
+
+    With ``plain``, a request may also ask for application/json.
+    """
     own = messages.media_type(kind)
     accepted = {own, '*/*', 'application/json' if plain else None}
     if request.headers['Accept'] not in accepted:
@@ -228,7 +237,7 @@ def _violation(field: str) -> Failure:
     return Failure(400, 'Validation error(s) found', violations=violations)
 
 
-def _zone_body(request: Request) -> Object:
+def _zone_body(request: Request) -> dict[str, str]:
     is_plain = request.headers.get_content_type() == 'application/json'
     if not is_plain and not _is_one_of(request, [_ZONE]):
         raise Failure(406)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The simulator's topology RPC. It serves hosts only."""
+"""The simulator's topology RPC, which serves only hosts."""
 
 import collections
 import contextlib
@@ -18,17 +18,21 @@ from midonet_ext.sandbox.simulation import faults as simulated_faults
 
 _RING_SIZE = 16384
 _SESSION_LIFETIME = 180
-_TICK = 0.02
+_POLL_INTERVAL = 0.02
 _ALL_HOSTS = 'all'
 
 
-class _Hangup(Exception):
-    pass
+class _CloseConnection(Exception):
+    """Raised to send what is queued, and then close the connection."""
 
 
 @dataclasses.dataclass
 class _Session:
-    """Outlives its connection for a while. The storage's lock guards it."""
+    """A client's subscriptions and its latest responses.
+
+    A session outlives its connection for a while, so that the client can
+    resume it. Hold the storage's lock to use it.
+    """
 
     ring: collections.deque[bytes] = dataclasses.field(
         default_factory=lambda: collections.deque(maxlen=_RING_SIZE)
@@ -48,6 +52,8 @@ class _Session:
 
 
 class Server(socketserver.ThreadingTCPServer):
+    """Serves the topology RPC on loopback, with a thread per connection."""
+
     allow_reuse_address = True
     daemon_threads = True
 
@@ -61,7 +67,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.store = store
         self.faults = faults
         self.sessions: dict[str, _Session] = {}
-        store.host_watchers.append(self._announce)
+        store.host_watchers.append(self._send_to_subscribers)
 
     def forget_expired_sessions(self) -> None:
         now = time.monotonic()
@@ -69,12 +75,14 @@ class Server(socketserver.ThreadingTCPServer):
             key: s for key, s in self.sessions.items() if s.expires_at > now
         }
 
-    def _announce(self, host_id: str, host: storage.Object | None) -> None:
+    def _send_to_subscribers(
+        self, host_id: str, host: storage.StoredHost | None
+    ) -> None:
         for session in self.sessions.values():
             for key in _ALL_HOSTS, host_id:
                 if key in session.subscriptions:
                     request_id = session.subscriptions[key]
-                    session.send(_news(request_id, host_id, host))
+                    session.send(_host_update(request_id, host_id, host))
 
 
 class _Handler(socketserver.BaseRequestHandler):
@@ -87,8 +95,8 @@ class _Handler(socketserver.BaseRequestHandler):
     def handle(self) -> None:
         with contextlib.suppress(OSError, http_errors.Malformed):
             try:
-                self._converse()
-            except _Hangup:
+                self._serve()
+            except _CloseConnection:
                 self._flush()
 
     def finish(self) -> None:
@@ -100,16 +108,16 @@ class _Handler(socketserver.BaseRequestHandler):
                     time.monotonic() + _SESSION_LIFETIME,
                 )
 
-    def _converse(self) -> None:
+    def _serve(self) -> None:
         decoder = framing.Decoder(pb.Request)
         with selectors.DefaultSelector() as selector:
             selector.register(self.request, selectors.EVENT_READ)
             while self.server.faults.rpc != 'down':
                 if self.server.faults.rpc == 'silent':
-                    time.sleep(_TICK)
+                    time.sleep(_POLL_INTERVAL)
                     continue
                 self._flush()
-                if not selector.select(_TICK):
+                if not selector.select(_POLL_INTERVAL):
                     continue
                 data = self.request.recv(65536)
                 if not data:
@@ -133,7 +141,7 @@ class _Handler(socketserver.BaseRequestHandler):
         elif kind == 'bye':
             session.expires_at = 0
             self.server.forget_expired_sessions()
-            raise _Hangup
+            raise _CloseConnection
         elif kind == 'unsubscribe':
             if request.unsubscribe.type == pb.HOST:
                 session.subscriptions.pop(_target(request.unsubscribe), None)
@@ -154,14 +162,14 @@ class _Handler(socketserver.BaseRequestHandler):
         answer = pb.Response.NACK if refused else pb.Response.ACK
         self._outbox.put(framing.encode(_reply(answer, hello.req_id)))
         if refused:
-            raise _Hangup
+            raise _CloseConnection
         for frame in list(session.ring)[len(session.ring) - missed :]:
             self._outbox.put(frame)
         session.outbox, session.expires_at = self._outbox, math.inf
         self._session = self.server.sessions[key] = session
 
     def _get(self, get: pb.Request.Get) -> pb.Response:
-        hosts = self.server.store[storage.HOST]
+        hosts = self.server.store.hosts
         target = _target(get)
         if target == _ALL_HOSTS:
             reply = _reply(pb.Response.SNAPSHOT, get.req_id)
@@ -170,11 +178,11 @@ class _Handler(socketserver.BaseRequestHandler):
             reply.snapshot.obj_ids.extend(map(framing.to_wire, hosts))
             return reply
         if target in hosts:
-            return _news(get.req_id, target, hosts[target])
+            return _host_update(get.req_id, target, hosts[target])
         return _not_found(pb.Response.NACK, get.req_id)
 
     def _subscribe(self, session: _Session, get: pb.Request.Get) -> None:
-        hosts = self.server.store[storage.HOST]
+        hosts = self.server.store.hosts
         target = _target(get)
         if target in session.subscriptions:
             reply = _reply(pb.Response.REDIRECT, get.req_id)
@@ -188,7 +196,7 @@ class _Handler(socketserver.BaseRequestHandler):
             return
         session.subscriptions[target] = get.req_id
         for host_id in hosts if target == _ALL_HOSTS else [target]:
-            session.send(_news(get.req_id, host_id, hosts[host_id]))
+            session.send(_host_update(get.req_id, host_id, hosts[host_id]))
 
 
 def _target(request: pb.Request.Get | pb.Request.Unsubscribe) -> str:
@@ -207,8 +215,8 @@ def _not_found(kind: pb.Response.Type, request_id: pb.Uuid) -> pb.Response:
     return reply
 
 
-def _news(
-    request_id: pb.Uuid, host_id: str, host: storage.Object | None
+def _host_update(
+    request_id: pb.Uuid, host_id: str, host: storage.StoredHost | None
 ) -> pb.Response:
     kind = pb.Response.UPDATE if host else pb.Response.DELETION
     reply = _reply(kind, request_id)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The simulator's three channels, over one storage."""
+"""The MidoNet simulator's process: REST API, topology RPC and importer."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ import signal
 import socketserver
 import sys
 import threading
-from typing import Any, Self
+from typing import Self
 
 from oslo_db import exception as db_exc
 import sqlalchemy as sa
@@ -28,7 +28,10 @@ _IMPORT_INTERVAL = 1
 
 
 class Simulator:
-    """A context manager that serves on loopback. Port 0 takes a free one."""
+    """A context manager that serves a simulated cluster on loopback.
+
+    A port of 0 takes any free one.
+    """
 
     def __init__(
         self,
@@ -43,8 +46,10 @@ class Simulator:
         self.cluster = cluster.Cluster(store)
         self.api = rest.RestApi(self.cluster, username, password)
         self._faults = faults.Faults()
-        self._report: dict[str, Any] = {'importer_failures': []}
-        controls = control.ControlApi(self.cluster, self._faults, self._report)
+        self._importer_failures: list[str] = []
+        controls = control.ControlApi(
+            self.cluster, self._faults, self._importer_failures
+        )
         apis = {'/midonet-api': self.api.handle, control.ROOT: controls.handle}
         self.web = web.Server(rest_port, apis, self._faults)
         self.rpc = rpc.Server(rpc_port, store, self._faults)
@@ -74,7 +79,7 @@ class Simulator:
 
     def _import(self, engine: sa.Engine) -> None:
         tasks = importer.Importer(self.cluster, engine)
-        failures = self._report['importer_failures']
+        failures = self._importer_failures
         while not self._closed.wait(_IMPORT_INTERVAL):
             if self._faults.importer != 'up':
                 continue

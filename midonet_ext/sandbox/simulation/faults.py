@@ -8,11 +8,11 @@ import threading
 
 # What a REST request can be made to do, besides answering an error status.
 HANG = 'hang'
-RUBBISH = 'rubbish'
+NOT_JSON = 'rubbish'
 TRUNCATE = 'truncate'
 TRICKLE = 'trickle'
 DROP_REPLY = 'drop-reply'
-ACTIONS = (HANG, RUBBISH, TRUNCATE, TRICKLE, DROP_REPLY)
+ACTIONS = (HANG, NOT_JSON, TRUNCATE, TRICKLE, DROP_REPLY)
 
 RPC_MODES = ('up', 'down', 'silent')
 IMPORTER_MODES = ('up', 'down')
@@ -20,6 +20,8 @@ IMPORTER_MODES = ('up', 'down')
 
 @dataclasses.dataclass
 class Rule:
+    """A fault, and the REST requests that get it."""
+
     # One of ACTIONS, or an HTTP status.
     action: str | int
     # Searched for in "METHOD /path BODY".
@@ -33,6 +35,8 @@ class Rule:
 
 
 class Faults:
+    """A simulator's current faults, and its counts of requests."""
+
     def __init__(self) -> None:
         self.rpc = self.importer = 'up'
         self.requests: collections.Counter[str] = collections.Counter()
@@ -47,7 +51,10 @@ class Faults:
     def action_for(
         self, method: str, path: str, body: bytes
     ) -> str | int | None:
-        """Count a request, and pick its fault. A hang ends with its rule."""
+        """Count a request, and return its fault, if it has one.
+
+        For a hang, this blocks until the rules are replaced.
+        """
         summary = f'{method} {path} {body.decode(errors="replace")}'
         with self._changed:
             route = re.sub(r'[0-9a-f-]{36}', '*', path)

@@ -15,6 +15,8 @@ def media_type(name: str) -> str:
 
 @dataclasses.dataclass
 class Request:
+    """An HTTP request to a simulator."""
+
     method: str
     # Below the API's root, with no slash at the end.
     path: str
@@ -35,16 +37,20 @@ class Request:
 
 @dataclasses.dataclass
 class Reply:
+    """A simulator's HTTP reply."""
+
     status: int = 200
     # Bytes go out as they are, None as no body, and the rest as JSON.
-    body: Any = None
+    body: object = None
     content_type: str = 'application/json'
     headers: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 class Failure(Exception):
+    """Raised by a handler to answer with an error status."""
+
     def __init__(
-        self, status: int, message: str | None = None, **extra: Any
+        self, status: int, message: str | None = None, **extra: object
     ) -> None:
         """Without a message, the body is empty."""
         super().__init__(message)
@@ -61,7 +67,10 @@ Route = tuple[str, str, Callable[..., Reply]]
 
 
 def route(routes: Iterable[Route], request: Request) -> Reply:
-    """In a route's path, each * stands for an argument of its handler."""
+    """Call the handler of the route that matches the request.
+
+    In a route's path, each * stands for an argument of its handler.
+    """
     status = 404
     for method, path, handler in routes:
         if match := re.fullmatch(path.replace('*', '([^/]+)'), request.path):

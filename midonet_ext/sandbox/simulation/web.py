@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The simulators' HTTP server, where faults strike."""
+"""The simulators' HTTP server, which also injects their faults."""
 
 from collections.abc import Callable, Mapping
 import contextlib
@@ -9,7 +9,6 @@ import socket
 import socketserver
 import ssl
 import time
-from typing import Any
 import urllib.parse
 
 from midonet_ext.sandbox.simulation import faults as simulated_faults
@@ -23,6 +22,8 @@ _MAX_BODY_SIZE = 64 * 1024 * 1024
 # Not ThreadingHTTPServer: importing Neutron first leaves it with eventlet's
 # threads, which never run.
 class Server(socketserver.ThreadingTCPServer):
+    """Serves simulated APIs on loopback, with a thread per connection."""
+
     allow_reuse_address = True
     daemon_threads = True
     request_queue_size = socket.SOMAXCONN
@@ -34,7 +35,7 @@ class Server(socketserver.ThreadingTCPServer):
         faults: simulated_faults.Faults,
         tls: ssl.SSLContext | None = None,
     ) -> None:
-        """Take APIs by their roots. Faults strike the first one only."""
+        """Take APIs by their roots. Faults apply to the first one only."""
         super().__init__(('127.0.0.1', port), _Handler)
         self.apis = apis
         self.faults = faults
@@ -56,7 +57,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             super().handle()
 
-    def log_message(self, format: str, *args: Any) -> None:
+    def log_message(self, format: str, *args: object) -> None:
         """Requests are counted, not logged."""
 
     def _serve(self) -> None:
@@ -97,7 +98,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     ) -> messages.Reply:
         if isinstance(fault, int):
             raise messages.Failure(fault, 'A simulated fault.')
-        if fault == simulated_faults.RUBBISH:
+        if fault == simulated_faults.NOT_JSON:
             return messages.Reply(200, b'<html>\xff Welcome!', 'text/html')
         return api(request)
 

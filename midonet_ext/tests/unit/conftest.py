@@ -101,7 +101,7 @@ def origin(simulator):
 
 @pytest.fixture
 def midonet(origin):
-    return control.Remote(origin)
+    return control.ControlClient(origin)
 
 
 @pytest.fixture
