@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What each field may hold. The API checks it, and the node again.
+"""The values that each field of a load balancer may hold.
 
-These are allow-lists: no value can end a word of haproxy's configuration,
-or a line of a BIG-IP's send string.
+The API checks them, and the node checks them again. The rules are allow-lists:
+no value can end a word of haproxy's configuration, or a line of a BIG-IP's
+send string.
 """
 
 from collections.abc import Callable
 import ipaddress
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from midonet_ext.common import text
 
@@ -22,7 +23,7 @@ _CODE = r'[1-5][0-9][0-9]'
 
 class _Rule(NamedTuple):
     expected: str
-    accepts: Callable[[Any], object]
+    accepts: Callable[[object], object]
 
 
 def _one_of(*choices: str) -> _Rule:
@@ -103,6 +104,7 @@ _RULES = {
 
 
 def problem(value: object, field: str) -> str | None:
+    """Return why the value is invalid for the field, or None if it is not."""
     rule = _RULES[field]
     return (
         None
@@ -112,6 +114,7 @@ def problem(value: object, field: str) -> str | None:
 
 
 def status_codes(expected_codes: str) -> list[int]:
+    """Return each HTTP status that a valid ``expected_codes`` stands for."""
     numbers = list(map(int, re.findall(_CODE, expected_codes)))
     if '-' in expected_codes:
         return list(range(numbers[0], numbers[1] + 1))

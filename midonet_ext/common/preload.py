@@ -12,7 +12,11 @@ from neutron_lib.callbacks import resources
 
 
 def policy_in_each_worker() -> None:
-    """Each of our plugins calls this, as any of them may run alone."""
+    """Have each server process load the policy as it starts.
+
+    Every plugin's constructor must call this, as any plugin may run without
+    the others. Further calls change nothing.
+    """
     registry.subscribe(_load_policy, resources.PROCESS, events.AFTER_INIT)
 
 

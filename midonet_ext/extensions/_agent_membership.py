@@ -3,7 +3,6 @@
 
 import ipaddress
 import re
-from typing import Any
 
 from neutron_lib import constants
 from neutron_lib.api import validators
@@ -14,7 +13,9 @@ from midonet_ext._i18n import _
 _THIS_NETWORK = ipaddress.IPv4Network('0.0.0.0/8')
 
 
-def validate_tunnel_address(data: object, _unused: Any = None) -> str | None:
+def validate_tunnel_address(
+    data: object, _unused: object = None
+) -> str | None:
     try:
         # ipaddress would also take a number.
         address = ipaddress.IPv4Address(data if isinstance(data, str) else '')
@@ -30,7 +31,7 @@ def validate_tunnel_address(data: object, _unused: Any = None) -> str | None:
     return None
 
 
-def validate_agent_id(data: object, _unused: Any = None) -> str | None:
+def validate_agent_id(data: object, _unused: object = None) -> str | None:
     # Neutron's own check lets other spellings of one UUID pass.
     if isinstance(data, str) and re.fullmatch(constants.UUID_PATTERN, data):
         return None
@@ -54,7 +55,7 @@ UPDATED_TIMESTAMP = '2026-12-25T00:00:00-00:00'
 RESOURCE_NAME = 'agent_membership'
 COLLECTION_NAME = 'agent_memberships'
 MAX_BULK_SIZE = 10_000
-RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
+RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, object]]] = {
     COLLECTION_NAME: {
         'id': {
             'allow_post': True,
@@ -88,8 +89,8 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
         },
     }
 }
-SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, Any] = {}
-ACTION_MAP: dict[str, Any] = {}
-ACTION_STATUS: dict[str, Any] = {}
+SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, object] = {}
+ACTION_MAP: dict[str, object] = {}
+ACTION_STATUS: dict[str, object] = {}
 REQUIRED_EXTENSIONS = [agent.ALIAS]
 OPTIONAL_EXTENSIONS: list[str] = []

@@ -7,7 +7,6 @@ which takes seconds. It has two routers, and each needs the check: one serves
 """
 
 import contextlib
-from typing import Any
 
 from neutron.api import extensions
 from neutron.pecan_wsgi.controllers import resource as pecan_resource
@@ -22,6 +21,7 @@ from midonet_ext.extensions import _routes
 
 
 def check(body: object, collection: str, limit: int) -> None:
+    """Refuse a body whose list of items is malformed or too long."""
     if not isinstance(body, dict):
         return
     items = body.get(collection, [])
@@ -40,7 +40,7 @@ def check(body: object, collection: str, limit: int) -> None:
 
 
 def collection(
-    name: str, plugin: object, attributes: Any, limit: int
+    name: str, plugin: object, attributes: _routes.Attributes, limit: int
 ) -> extensions.ResourceExtension:
     """Return the route of a collection that takes bulks up to the limit."""
     return _routes.collection(
@@ -53,7 +53,7 @@ def collection(
 
 
 def pecan_collection(
-    name: str, plugin: object, attributes: Any, limit: int
+    name: str, plugin: object, attributes: _routes.Attributes, limit: int
 ) -> pecan_utils.PecanResourceExtension:
     """Return the same route for Pecan."""
     controller = pecan_resource.CollectionsController(
@@ -65,26 +65,36 @@ def pecan_collection(
 
 
 class _LimitedCollection(_routes.Collection):
-    def __init__(self, *args: Any, limit: int, **kwargs: Any) -> None:
+    """Checks a bulk request's size for Neutron's older router."""
+
+    def __init__(self, *args: object, limit: int, **kwargs: object) -> None:
         super().__init__(*args, allow_bulk=True, **kwargs)
         self._limit = limit
 
-    def create(self, request: Any, body: Any = None, **kwargs: Any) -> Any:
+    def create(
+        self, request: _routes.Request, body: object = None, **kwargs: object
+    ) -> object:
         check(body, self._collection, self._limit)
         return super().create(request, body, **kwargs)
 
 
 class _LimitedRoute:
-    """Checks while Pecan routes, as Neutron's hooks run right after that."""
+    """Checks a bulk request's size for Pecan.
 
-    def __init__(self, controller: Any, limit: int) -> None:
+    The check is part of routing, because Neutron's hooks validate the items
+    before any controller runs.
+    """
+
+    def __init__(
+        self, controller: pecan_resource.CollectionsController, limit: int
+    ) -> None:
         self.collection = controller.collection
         self.resource = controller.resource
         self._controller = controller
         self._limit = limit
 
     @pecan.expose()
-    def _route(self, segments: list[str], request: Any) -> Any:
+    def _route(self, segments: list[str], request: pecan.Request) -> object:
         if request.method == 'POST':
             # Neutron refuses a body that is not JSON.
             with contextlib.suppress(ValueError):

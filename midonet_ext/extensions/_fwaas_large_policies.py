@@ -5,7 +5,6 @@ It redefines three of neutron-fwaas's attributes, and adds none.
 """
 
 import collections
-from typing import Any
 
 from neutron_lib.api import validators
 from neutron_lib.api.definitions import firewall_v2
@@ -16,12 +15,15 @@ MAX_RULES_IN_POLICY = 50_000
 MAX_PORTS_IN_GROUP = 5_000
 
 
-def validate_bounded_uuid_list(data: object, most: int) -> str | None:
-    """neutron-lib's ``uuid_list`` has no limit, and takes quadratic time."""
+def validate_bounded_uuid_list(data: object, limit: int) -> str | None:
+    """Validate a list of at most ``limit`` distinct UUIDs.
+
+    neutron-lib's ``uuid_list`` has no limit, and takes quadratic time.
+    """
     if not isinstance(data, list):
         return str(_('%.64a is not a list') % (data,))
-    if len(data) > most:
-        return str(_('The limit is %d ids') % most)
+    if len(data) > limit:
+        return str(_('The limit is %d ids') % limit)
     for item in data:
         if not isinstance(item, str) or validators.validate_uuid(item):
             return str(_('%.64a is not a valid UUID') % (item,))
@@ -36,7 +38,10 @@ validators.add_validator(
 )
 
 
-def _redefine(collection: str, name: str, **changes: object) -> dict[str, Any]:
+def _redefine(
+    collection: str, name: str, **changes: object
+) -> dict[str, dict[str, dict[str, object]]]:
+    """Return one of neutron-fwaas's attributes, with changed properties."""
     stock = firewall_v2.RESOURCE_ATTRIBUTE_MAP[collection][name]
     return {collection: {name: {**stock, **changes}}}
 
@@ -51,7 +56,7 @@ DESCRIPTION = (
     'groups.'
 )
 UPDATED_TIMESTAMP = '2026-12-26T00:00:00-00:00'
-RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
+RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, object]]] = {
     **_redefine('firewall_rules', 'firewall_policy_id', is_filter=True),
     **_redefine(
         'firewall_policies',
@@ -64,8 +69,8 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
         validate={'type:midonet_bounded_uuid_list': MAX_PORTS_IN_GROUP},
     ),
 }
-SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, Any] = {}
-ACTION_MAP: dict[str, Any] = {}
-ACTION_STATUS: dict[str, Any] = {}
+SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, object] = {}
+ACTION_MAP: dict[str, object] = {}
+ACTION_STATUS: dict[str, object] = {}
 REQUIRED_EXTENSIONS = [firewall_v2.ALIAS]
 OPTIONAL_EXTENSIONS: list[str] = []

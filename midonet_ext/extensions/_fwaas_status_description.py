@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The API definition of ``fwaas-status-description``."""
 
-from typing import Any
-
 from neutron_lib.api.definitions import firewall_v2
 
 ALIAS = 'fwaas-status-description'
@@ -12,7 +10,7 @@ NAME = 'Firewall group status description'
 API_PREFIX = firewall_v2.API_PREFIX
 DESCRIPTION = 'Give the reason for the status of a firewall group.'
 UPDATED_TIMESTAMP = '2026-12-25T00:00:00-00:00'
-RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
+RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, object]]] = {
     'firewall_groups': {
         'status_description': {
             'allow_post': False,
@@ -21,8 +19,8 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, dict[str, Any]]] = {
         }
     }
 }
-SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, Any] = {}
-ACTION_MAP: dict[str, Any] = {}
-ACTION_STATUS: dict[str, Any] = {}
+SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, object] = {}
+ACTION_MAP: dict[str, object] = {}
+ACTION_STATUS: dict[str, object] = {}
 REQUIRED_EXTENSIONS = [firewall_v2.ALIAS]
 OPTIONAL_EXTENSIONS: list[str] = []

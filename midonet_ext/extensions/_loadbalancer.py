@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """The API definition of ``lbaas``: load balancing, version 1."""
 
+from collections.abc import Callable
 import contextlib
 import ipaddress
 import re
-from typing import Any
 
 from neutron_lib.api import converters
 from neutron_lib.api import validators
@@ -15,44 +15,47 @@ from midonet_ext.common import lbaas_fields
 MAX_MONITORS = 16
 _MAX_ZONES = 16
 
-_Attribute = dict[str, Any]
+_Attribute = dict[str, object]
+_Converter = Callable[[object], object]
 
 
-def _to_number(value: Any) -> Any:
-    """Neutron's converter would take 1.5 and true, and crash on infinity."""
-    is_digits = isinstance(value, str) and re.fullmatch(
-        r'-?[0-9]{1,12}', value
-    )
-    return int(value) if is_digits else value
+def _to_number(value: object) -> object:
+    """Convert a string of digits, and leave the rest to the validator.
+
+    Neutron's converter would take 1.5 and true, and crash on infinity.
+    """
+    if isinstance(value, str) and re.fullmatch(r'-?[0-9]{1,12}', value):
+        return int(value)
+    return value
 
 
-def _to_address(value: Any) -> Any:
+def _to_address(value: object) -> object:
     with contextlib.suppress(ValueError):
         if isinstance(value, str):
             return str(ipaddress.ip_address(value))
     return value
 
 
-def _to_upper(value: Any) -> Any:
+def _to_upper(value: object) -> object:
     return value.upper() if isinstance(value, str) else value
 
 
-def _to_lower(value: Any) -> Any:
+def _to_lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
-def _to_persistence(value: Any) -> Any:
+def _to_persistence(value: object) -> object:
     if not isinstance(value, dict):
         return value
     given = {key: each for key, each in value.items() if each is not None}
     return {**given, 'type': _to_upper(value.get('type'))} if given else None
 
 
-def _validate_optional(value: Any, field: str) -> str | None:
+def _validate_optional(value: object, field: str) -> str | None:
     return None if value is None else lbaas_fields.problem(value, field)
 
 
-def _validate_list(value: Any, rule: tuple[str, int]) -> str | None:
+def _validate_list(value: object, rule: tuple[str, int]) -> str | None:
     field, most = rule
     if not isinstance(value, list) or len(value) > most:
         return _('Expected a list of at most %d items') % most
@@ -61,7 +64,7 @@ def _validate_list(value: Any, rule: tuple[str, int]) -> str | None:
     )
 
 
-def _validate_persistence(value: Any, _unused: Any = None) -> str | None:
+def _validate_persistence(value: object, _unused: object = None) -> str | None:
     if value is None:
         return None
     if not isinstance(value, dict) or value.keys() - {'type', 'cookie_name'}:
@@ -78,59 +81,74 @@ validators.add_validator('midonet_lb_or_none', _validate_optional)
 validators.add_validator('midonet_lb_list', _validate_list)
 validators.add_validator('midonet_lb_persistence', _validate_persistence)
 
-_NESTED: _Attribute = {
+# A list or an object, by which one can neither filter nor sort.
+_READ_ONLY_NESTED: _Attribute = {
     'allow_post': False,
     'allow_put': False,
     'is_visible': True,
 }
-_SHOWN: _Attribute = {**_NESTED, 'is_filter': True, 'is_sort_key': True}
+_READ_ONLY: _Attribute = {
+    **_READ_ONLY_NESTED,
+    'is_filter': True,
+    'is_sort_key': True,
+}
 
 
-def _fixed(field: str, convert_to: Any = None, **more: Any) -> _Attribute:
-    """An attribute that is set at creation."""
-    is_optional = more.get('default', ...) is None
+def _create_only(
+    field: str, convert_to: _Converter | None = None, **properties: object
+) -> _Attribute:
+    """Define an attribute that only a POST can set.
+
+    ``field`` names the rule in ``lbaas_fields`` that validates it.
+    """
+    is_optional = properties.get('default', ...) is None
     validator = 'type:midonet_lb_or_none' if is_optional else 'type:midonet_lb'
     return {
-        **_SHOWN,
+        **_READ_ONLY,
         'allow_post': True,
         'convert_to': convert_to or (lambda value: value),
         'validate': {validator: field},
-        **more,
+        **properties,
     }
 
 
-def _changeable(field: str, convert_to: Any = None, **more: Any) -> _Attribute:
-    return _fixed(field, convert_to, allow_put=True, **more)
+def _updatable(
+    field: str, convert_to: _Converter | None = None, **properties: object
+) -> _Attribute:
+    """Define an attribute that a PUT can also set."""
+    return _create_only(field, convert_to, allow_put=True, **properties)
 
 
-def _list(field: str, most: int, **more: Any) -> _Attribute:
+def _list(field: str, most: int, **properties: object) -> _Attribute:
+    """Define an attribute that lists at most that many values of a field."""
     return {
-        **_NESTED,
+        **_READ_ONLY_NESTED,
         'allow_post': True,
         'default': [],
         'convert_to': converters.convert_none_to_empty_list,
         'validate': {'type:midonet_lb_list': (field, most)},
-        **more,
+        **properties,
     }
 
 
-_COMMON = {
-    'id': {**_SHOWN, 'primary_key': True},
+_COMMON: dict[str, _Attribute] = {
+    'id': {**_READ_ONLY, 'primary_key': True},
     # Neutron wants the two to be equal.
     **dict.fromkeys(
-        ['project_id', 'tenant_id'], _fixed('text', required_by_policy=True)
+        ['project_id', 'tenant_id'],
+        _create_only('text', required_by_policy=True),
     ),
     'admin_state_up': {
-        **_SHOWN,
+        **_READ_ONLY,
         'allow_post': True,
         'allow_put': True,
         'default': True,
         'convert_to': converters.convert_to_boolean,
     },
 }
-_STATUS = {'status': _SHOWN, 'status_description': _SHOWN}
-_LABELS = {
-    name: _changeable(
+_STATUS = {'status': _READ_ONLY, 'status_description': _READ_ONLY}
+_NAME_AND_DESCRIPTION = {
+    name: _updatable(
         'text', lambda value: '' if value is None else value, default=''
     )
     for name in ('name', 'description')
@@ -149,69 +167,69 @@ RESOURCE_ATTRIBUTE_MAP: dict[str, dict[str, _Attribute]] = {
     'pools': {
         **_COMMON,
         **_STATUS,
-        **_LABELS,
-        'subnet_id': _fixed('id', _to_lower),
-        'protocol': _fixed('protocol', _to_upper),
-        'lb_method': _changeable('lb_method', _to_upper),
-        'provider': _fixed(
+        **_NAME_AND_DESCRIPTION,
+        'subnet_id': _create_only('id', _to_lower),
+        'protocol': _create_only('protocol', _to_upper),
+        'lb_method': _updatable('lb_method', _to_upper),
+        'provider': _create_only(
             'text', _to_lower, default=None, enforce_policy=True
         ),
         'availability_zone_hints': _list('text', _MAX_ZONES),
         'health_monitors': _list('id', MAX_MONITORS, allow_put=True),
-        'health_monitors_status': _NESTED,
-        'members': _NESTED,
-        'vip_id': _SHOWN,
+        'health_monitors_status': _READ_ONLY_NESTED,
+        'members': _READ_ONLY_NESTED,
+        'vip_id': _READ_ONLY,
     },
     'vips': {
         **_COMMON,
         **_STATUS,
-        **_LABELS,
-        'pool_id': _changeable('id', _to_lower),
-        'subnet_id': _fixed('id', _to_lower),
-        'protocol': _fixed('protocol', _to_upper),
-        'protocol_port': _fixed('protocol_port', _to_number),
-        'address': _fixed('address', _to_address, default=None),
-        'connection_limit': _changeable(
+        **_NAME_AND_DESCRIPTION,
+        'pool_id': _updatable('id', _to_lower),
+        'subnet_id': _create_only('id', _to_lower),
+        'protocol': _create_only('protocol', _to_upper),
+        'protocol_port': _create_only('protocol_port', _to_number),
+        'address': _create_only('address', _to_address, default=None),
+        'connection_limit': _updatable(
             'connection_limit', _to_number, default=-1
         ),
         'session_persistence': {
-            **_NESTED,
+            **_READ_ONLY_NESTED,
             'allow_post': True,
             'allow_put': True,
             'default': None,
             'convert_to': _to_persistence,
             'validate': {'type:midonet_lb_persistence': None},
         },
-        'port_id': _SHOWN,
+        'port_id': _READ_ONLY,
     },
     'members': {
         **_COMMON,
         **_STATUS,
-        'pool_id': _changeable('id', _to_lower),
-        'address': _fixed('address', _to_address),
-        'protocol_port': _fixed('protocol_port', _to_number),
-        'weight': _changeable('weight', _to_number, default=1),
+        'pool_id': _updatable('id', _to_lower),
+        'address': _create_only('address', _to_address),
+        'protocol_port': _create_only('protocol_port', _to_number),
+        'weight': _updatable('weight', _to_number, default=1),
     },
     'health_monitors': {
         **_COMMON,
-        'type': _fixed('type', _to_upper),
-        'delay': _changeable('delay', _to_number),
-        'timeout': _changeable('timeout', _to_number),
-        'max_retries': _changeable('max_retries', _to_number),
+        'type': _create_only('type', _to_upper),
+        'delay': _updatable('delay', _to_number),
+        'timeout': _updatable('timeout', _to_number),
+        'max_retries': _updatable('max_retries', _to_number),
         # Only some monitors show these, so they cannot order a list.
         **{
-            name: _changeable(name, convert, default=value, is_sort_key=False)
+            name: _updatable(name, convert, default=value, is_sort_key=False)
             for name, convert, value in (
                 ('http_method', _to_upper, 'GET'),
                 ('url_path', None, '/'),
                 ('expected_codes', None, '200'),
             )
         },
-        'pools': _NESTED,
+        'pools': _READ_ONLY_NESTED,
     },
 }
-SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, Any] = {}
-ACTION_MAP: dict[str, Any] = {}
-ACTION_STATUS: dict[str, Any] = {}
+SUB_RESOURCE_ATTRIBUTE_MAP: dict[str, object] = {}
+ACTION_MAP: dict[str, object] = {}
+ACTION_STATUS: dict[str, object] = {}
 REQUIRED_EXTENSIONS: list[str] = []
 OPTIONAL_EXTENSIONS: list[str] = []

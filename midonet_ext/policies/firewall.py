@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""Policy rules for what we add to neutron-fwaas's API."""
+
 from neutron_lib.policy import rules
 
 from midonet_ext.policies import base

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+"""Policy rules for load balancers."""
+
 from neutron_lib.policy import rules
 from oslo_policy import policy
 
@@ -9,6 +11,7 @@ _MEMBER = rules.ADMIN_OR_PROJECT_MEMBER
 
 
 def _of_resource(name: str) -> list[policy.DocumentedRuleDefault]:
+    """Return the rules to create, get, update and delete a resource."""
     path, noun = f'/lb/{name}s', name.replace('_', ' ')
     item = path + '/{id}'
     return [

@@ -23,7 +23,12 @@ _NO_OP = sa.select(sa.null())
 
 
 class ExistingTables:
-    """Watches the statements of the migrations that run on a connection."""
+    """Adapts migrations to the tables that the database already has.
+
+    While this context manager is open, a statement that an earlier, failed run
+    completed is skipped, and a table of networking-midonet is renamed before
+    ours is created.
+    """
 
     def __init__(self, connection: sa.Connection) -> None:
         self._connection = connection
@@ -32,19 +37,26 @@ class ExistingTables:
 
     def __enter__(self) -> Self:
         sa.event.listen(
-            self._connection, 'before_execute', self._replace, retval=True
+            self._connection,
+            'before_execute',
+            self._before_execute,
+            retval=True,
         )
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        sa.event.remove(self._connection, 'before_execute', self._replace)
+        sa.event.remove(
+            self._connection, 'before_execute', self._before_execute
+        )
 
     def continue_task_ids(
         self, step: migration.MigrationInfo, **unused: object
     ) -> None:
         """Number our tasks after the old ones, or the importer skips them."""
         old = sa.table(_TASKS + SUFFIX, sa.column('id'))
-        if step.up_revision_id == _FIRST_MIGRATION and self._has(old.name):
+        if step.up_revision_id == _FIRST_MIGRATION and self._has_table(
+            old.name
+        ):
             last = sa.select(sa.func.coalesce(sa.func.max(old.c.id), 0))
             state = sa.table(
                 'midonet_journal_state', sa.column('last_task_id')
@@ -53,25 +65,25 @@ class ExistingTables:
                 state.update().values(last_task_id=last.scalar_subquery())
             )
 
-    def _replace(
+    def _before_execute(
         self,
         connection: sa.Connection,
-        statement: Any,
-        rows: list[dict[str, Any]],
-        parameters: dict[str, Any],
+        statement: object,
+        rows: list[dict[str, object]],
+        parameters: dict[str, object],
         options: object,
-    ) -> tuple[Any, list[dict[str, Any]], dict[str, Any]]:
+    ) -> tuple[object, list[dict[str, object]], dict[str, object]]:
         if isinstance(statement, sa.schema.CreateTable):
-            self._make_way(statement.element)
+            self._reuse_or_rename(statement.element)
         if self._is_done(statement):
             return _NO_OP, [], {}
         return statement, rows, parameters
 
-    def _make_way(self, table: sa.Table) -> None:
+    def _reuse_or_rename(self, table: sa.Table) -> None:
         name = table.name
-        if not self._has(name):
+        if not self._has_table(name):
             return
-        if not self._is_networking_midonets(table):
+        if not self._is_from_networking_midonet(table):
             self._reused.add(name)
             return
         self._connection.exec_driver_sql(
@@ -79,7 +91,7 @@ class ExistingTables:
         )
         alembic_util.msg(f"Kept networking-midonet's {name} as {name}{SUFFIX}")
 
-    def _is_done(self, statement: Any) -> bool:
+    def _is_done(self, statement: object) -> bool:
         """Whether an earlier try made this table, column, index or row."""
         if isinstance(statement, sa.schema.CreateTable):
             return statement.element.name in self._reused
@@ -99,18 +111,18 @@ class ExistingTables:
             )
         return False
 
-    def _has(self, name: str) -> bool:
+    def _has_table(self, name: str) -> bool:
         return sa.inspect(self._connection).has_table(name)
 
     def _columns(self, table: str) -> set[str]:
         columns = sa.inspect(self._connection).get_columns(table)
         return {column['name'] for column in columns}
 
-    def _is_networking_midonets(self, table: sa.Table) -> bool:
+    def _is_from_networking_midonet(self, table: sa.Table) -> bool:
         """Whether the existing table of that name differs from ours."""
         if not self._columns(table.name).issuperset(table.columns.keys()):
             return True
-        if table.name not in (_TASKS, _DATA_STATE) or not self._has(
+        if table.name not in (_TASKS, _DATA_STATE) or not self._has_table(
             _DATA_STATE
         ):
             return False

@@ -12,7 +12,10 @@ TEXT = sa.String(255)
 
 
 def create_with_one_row(table: sa.FromClause) -> None:
-    """Do as the migration does, where tables are made from the models."""
+    """Insert a table's only row whenever the table is made from its model.
+
+    In a migrated database, the migration inserts that row.
+    """
 
     @sa.event.listens_for(table, 'after_create')
     def insert(

@@ -9,7 +9,7 @@ from midonet_ext.db.models import base
 
 
 class FirewallClock(model_base.BASEV2):
-    """Only servers of the first release use it, to order their edits."""
+    """The counter of firewall edits. Only the first release uses it."""
 
     __tablename__ = 'midonet_firewall_clock'
 
@@ -35,7 +35,7 @@ class FirewallRevision(model_base.BASEV2):
 
 
 class FirewallReport(model_base.BASEV2):
-    """What became of a group on one router, on one node."""
+    """The revision of a group that a node last reported for one router."""
 
     __tablename__ = 'midonet_firewall_reports'
 

@@ -18,18 +18,27 @@ def _pool(ondelete: str | None = 'CASCADE') -> sa.ForeignKey:
 
 
 class Resource(model_base.HasProject):
+    """The columns that pools, VIPs, members and monitors all have."""
+
     id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
     admin_state_up: orm.Mapped[bool]
 
 
 class Part:
-    """Its status follows from when, in its pool's revisions, it changed."""
+    """The columns of a VIP, a member or a monitor link, as part of a pool.
+
+    They hold the pool's revisions at which the part was created and last
+    changed. Comparing those with the revision that the agent has reported
+    gives the part's status.
+    """
 
     created: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     changed: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
 
 
 class Pool(model_base.BASEV2, Resource):
+    """A load balancer: the unit that is scheduled to an agent's device."""
+
     __tablename__ = 'midonet_lb_pools'
 
     id: orm.Mapped[str] = orm.mapped_column(
@@ -59,6 +68,8 @@ class Pool(model_base.BASEV2, Resource):
 
 
 class Vip(model_base.BASEV2, Resource, Part):
+    """The virtual IP address and port at which clients reach a pool."""
+
     __tablename__ = 'midonet_lb_vips'
 
     name: orm.Mapped[str] = orm.mapped_column(_TEXT)
@@ -79,6 +90,8 @@ class Vip(model_base.BASEV2, Resource, Part):
 
 
 class PoolMember(model_base.BASEV2, Resource, Part):
+    """A server to which a pool sends connections."""
+
     __tablename__ = 'midonet_lb_members'
     __table_args__ = (
         sa.UniqueConstraint(
@@ -98,6 +111,8 @@ class PoolMember(model_base.BASEV2, Resource, Part):
 
 
 class Monitor(model_base.BASEV2, Resource):
+    """A health check, which any number of pools can use."""
+
     __tablename__ = 'midonet_lb_monitors'
 
     type: orm.Mapped[str] = orm.mapped_column(_WORD)
@@ -116,6 +131,8 @@ class Monitor(model_base.BASEV2, Resource):
 
 
 class MonitorLink(model_base.BASEV2, Part):
+    """The use of one health monitor by one pool."""
+
     __tablename__ = 'midonet_lb_pool_monitors'
 
     pool_id: orm.Mapped[str] = orm.mapped_column(
@@ -129,6 +146,8 @@ class MonitorLink(model_base.BASEV2, Part):
 
 
 class Stats(model_base.BASEV2):
+    """A pool's traffic counters, summed over restarts and moves."""
+
     __tablename__ = 'midonet_lb_pool_stats'
 
     pool_id: orm.Mapped[str] = orm.mapped_column(
@@ -138,5 +157,6 @@ class Stats(model_base.BASEV2):
     bytes_out: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     total_connections: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     active_connections: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
-    # As JSON. A device's counters start again after a crash or a move.
+    # The device's id and its last totals, as a JSON list. A device's counters
+    # start again after a crash or a move.
     last_reading: orm.Mapped[str] = orm.mapped_column(_TEXT)

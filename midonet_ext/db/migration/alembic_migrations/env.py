@@ -15,7 +15,10 @@ from midonet_ext.db.models import base as base_models
 VERSION_TABLE = 'alembic_version_midonet_ext'
 
 
-def include_object(item: Any, name: str | None, kind: str, *_: Any) -> bool:
+def include_object(
+    item: object, name: str | None, kind: str, *_: object
+) -> bool:
+    """Keep autogeneration to our own tables."""
     return kind != 'table' or str(name).startswith(base_models.TABLE_PREFIX)
 
 

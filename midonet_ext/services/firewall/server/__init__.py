@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The firewall's server half: the service plugin and its RPC endpoint."""

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Refuse what the nodes would not enforce."""
+"""Checks of firewall requests, beyond those of neutron-fwaas.
+
+They refuse what the database could not store or the nodes could not enforce.
+Each raises an error that the API answers with a 4xx status.
+"""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from neutron.db import models_v2
 from neutron.db.models import l3 as l3_models
@@ -29,8 +32,8 @@ _ENFORCED_PORT_TYPES = (
 _ADDRESS_LENGTH = store.Rule.source_ip_address.type.length
 
 
-def request(body: Mapping[str, Any]) -> None:
-    """Check what needs no database, in a rule, a policy or a group."""
+def check_text_fields(body: Mapping[str, str | None]) -> None:
+    """Check that the text in a rule, a policy or a group can be stored."""
     for field in 'name', 'description':
         if not text.is_storable(body.get(field) or ''):
             raise exceptions.InvalidRequest(
@@ -48,7 +51,8 @@ def request(body: Mapping[str, Any]) -> None:
             )
 
 
-def room_in_policy(connection: sa.Connection, policy_id: str) -> None:
+def check_room_in_policy(connection: sa.Connection, policy_id: str) -> None:
+    """Check that a policy can take one more rule. Hold the policy's lock."""
     rule_count = connection.execute(
         sa.select(sa.func.count()).where(
             store.PolicyRule.firewall_policy_id == policy_id
@@ -61,8 +65,8 @@ def room_in_policy(connection: sa.Connection, policy_id: str) -> None:
         )
 
 
-def rule(stored: stored_rules.StoredRule) -> None:
-    """Check a rule that neutron-fwaas has found valid."""
+def check_rule(stored: stored_rules.StoredRule) -> None:
+    """Check that the nodes can enforce a rule that neutron-fwaas accepts."""
     if (stored.protocol, stored.ip_version) == ('ipv6-icmp', 4):
         raise exceptions.InvalidRequest(
             reason=_('Protocol ipv6-icmp needs ip_version 6.')
@@ -75,7 +79,7 @@ def rule(stored: stored_rules.StoredRule) -> None:
         ) from None
 
 
-def rule_move(body: object) -> None:
+def check_rule_info(body: object) -> None:
     """Check the body of insert_rule or remove_rule, as no schema does."""
     if not isinstance(body, dict) or not all(
         value is None or (isinstance(value, str) and text.is_storable(value))
@@ -87,20 +91,20 @@ def rule_move(body: object) -> None:
         )
 
 
-def new_ports(
+def check_new_ports(
     context: n_context.Context, project_id: str, port_ids: Collection[str]
 ) -> None:
     """Check the ports that are being added to a group of that project."""
     connection = context.session.connection()
-    _ports_are_visible(context, port_ids)
-    _ports_are_enforceable(connection, port_ids)
+    _check_ports_are_visible(context, port_ids)
+    _check_ports_are_enforceable(connection, port_ids)
     if not context.is_admin:
-        _routers_belong_to(project_id, connection, port_ids)
+        _check_routers_belong_to(project_id, connection, port_ids)
     if taken := store.ports_in_groups(connection, port_ids):
         raise fwaas_exc.FirewallGroupPortInUse(port_ids=taken)
 
 
-def _ports_are_visible(
+def _check_ports_are_visible(
     context: n_context.Context, port_ids: Collection[str]
 ) -> None:
     visible = model_query.get_values(
@@ -110,10 +114,14 @@ def _ports_are_visible(
         raise n_exc.PortNotFound(port_id=min(hidden))
 
 
-def _routers_belong_to(
+def _check_routers_belong_to(
     project_id: str, connection: sa.Connection, port_ids: Collection[str]
 ) -> None:
-    """A network's owner also sees other projects' router ports on it."""
+    """Refuse a port of another project's router.
+
+    That the caller sees the port is not enough: a network's owner sees all the
+    ports on it.
+    """
     link, router = store.RouterPort, l3_models.Router
     foreign = connection.execute(
         sa.select(link.port_id, router.project_id)
@@ -127,7 +135,7 @@ def _routers_belong_to(
         )
 
 
-def _ports_are_enforceable(
+def _check_ports_are_enforceable(
     connection: sa.Connection, port_ids: Collection[str]
 ) -> None:
     link, extras = store.RouterPort, l3_attrs.RouterExtraAttributes
@@ -151,10 +159,11 @@ def _ports_are_enforceable(
         )
 
 
-def router_may_be_distributed(
+def check_router_is_unguarded(
     connection: sa.Connection, router_id: str
 ) -> None:
-    guarding = store.placements(store.Group.id).where(
+    """Refuse to make a router distributed while a group guards it."""
+    guarding = store.select_group_ports(store.Group.id).where(
         store.RouterPort.router_id == router_id
     )
     if group_id := connection.scalar(guarding):

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
-"""neutron-fwaas's database layer, with a few queries in place of its loops.
+"""neutron-fwaas's database layer, made fast for large policies.
 
 neutron-fwaas makes an object of every rule in a policy whenever it reads the
 policy or its group, and writes rules and ports one by one. The overrides here
-give the same results at a small cost for each rule.
+give the same results with a few queries.
+
+Many of them replace private methods, and so keep upstream's argument names:
+``fwg`` is a firewall group, ``fwp`` a policy, and ``ovo`` a versioned object.
+``tests/unit/test_upstream.py`` compares them with upstream.
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 from neutron_fwaas.common import fwaas_constants
 from neutron_fwaas.db.firewall.v2 import firewall_db_v2
@@ -21,27 +25,41 @@ import sqlalchemy as sa
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.services.firewall.server import editing
+from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
 
-# The attributes of a request's body.
-Changes = dict[str, Any]
+# A group, a policy or a rule, as Neutron's API passes it in and out.
+Resource = dict[str, Any]
 
-_Link = store.PolicyRule
-_LONGEST_PROJECT_ID = db_constants.PROJECT_ID_FIELD_SIZE
+_PolicyRule = store.PolicyRule
+_MAX_PROJECT_ID_LENGTH = db_constants.PROJECT_ID_FIELD_SIZE
+
+
+class _RuleRow(Protocol):
+    """The columns of a rule that adding it to a policy needs."""
+
+    id: str
+    standard_attr_id: int
+    project_id: str
+    shared: bool
 
 
 class _Policy(fwaas_objects.FirewallPolicy):
-    def load_synthetic_db_fields(self, db_obj: Any = None) -> None:
+    """A policy object that reads its rules' ids, and not the rules."""
+
+    def load_synthetic_db_fields(self, db_obj: store.Policy = None) -> None:
         """Load no rules. ``to_dict`` reads their ids when it is called."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Resource:
         with db_api.CONTEXT_READER.using(self.obj_context) as session:
             rule_ids = _rule_ids(session.connection(), self.id)
             return {**super().to_dict(), 'firewall_rules': rule_ids}
 
 
 class _Group(fwaas_objects.FirewallGroup):
-    def load_synthetic_db_fields(self, db_obj: Any = None) -> None:
+    """A group object that does not load its policies."""
+
+    def load_synthetic_db_fields(self, db_obj: store.Group = None) -> None:
         """Load the ports. The API never shows the policies themselves."""
         self.port_associations = [
             fwaas_objects.FirewallGroupPortAssociation(
@@ -51,74 +69,101 @@ class _Group(fwaas_objects.FirewallGroup):
         ]
 
 
-_OBJECTS = {
+_OBJECT_CLASSES = {
     store.Group: _Group,
     store.Policy: _Policy,
     store.Rule: fwaas_objects.FirewallRuleV2,
 }
 
 
-def to_dict(context: n_context.Context, row: Any) -> dict[str, Any]:
+def to_dict(context: n_context.Context, row: revisions.Row) -> Resource:
     """Return a group's, policy's or rule's row as the API shows it."""
-    resource = _OBJECTS[type(row)](context)
+    resource = _OBJECT_CLASSES[type(row)](context)
     resource.from_db_object(row)
     return dict(resource.to_dict())
 
 
 class FirewallDb(firewall_db_v2.FirewallPluginDb):
-    """Stores groups, policies and rules in neutron-fwaas's tables."""
+    """Stores groups, policies and rules in neutron-fwaas's tables.
+
+    Change a group or a policy, or update a rule, only inside
+    ``editing.transaction``, which holds the locks and advances the revisions.
+    """
 
     # Groups.
 
     @db_api.CONTEXT_READER
     def get_firewall_group(
         self, context: n_context.Context, id: str, fields: object = None
-    ) -> Any:
+    ) -> fwaas_objects.FirewallGroup:
+        """Return a group, without loading its policies."""
         group = _Group.get_object(context, id=id)
         if group is None:
             raise exceptions.FirewallGroupNotFound(firewall_id=id)
         return group
 
     def update_firewall_group(
-        self, context: n_context.Context, id: str, firewall_group: Changes
-    ) -> Any:
-        """The driver passes the status that it read, which may be stale."""
+        self, context: n_context.Context, id: str, firewall_group: Resource
+    ) -> fwaas_objects.FirewallGroup:
+        """Update a group, but leave its ``status`` column alone.
+
+        neutron-fwaas's driver passes the status that it read earlier. A node's
+        report may have changed the column since then.
+        """
         changes = {k: v for k, v in firewall_group.items() if k != 'status'}
         return super().update_firewall_group(context, id, changes)
 
     def ensure_default_group(
         self, context: n_context.Context, project_id: str | None
     ) -> None:
-        """It commits by itself, so call it before any transaction."""
+        """Create the project's default group, if it has none.
+
+        The group is committed at once, so call this outside any transaction.
+        """
         self._ensure_default_firewall_group(context, project_id)
 
     def _ensure_default_firewall_group(
         self, context: n_context.Context, project_id: str | None
-    ) -> Any:
-        """The project may come from a list's filter, and so be any text."""
+    ) -> str | None:
+        """Create a default group only for a project that the caller may use.
+
+        The project's id may come from a list's filter, and so be any text.
+        """
         name = project_id or ''
-        if not text.is_storable(name) or len(name) > _LONGEST_PROJECT_ID:
+        if not text.is_storable(name) or len(name) > _MAX_PROJECT_ID_LENGTH:
             return None
         if name not in ('', context.project_id) and not (
             context.is_admin or context.is_service_role
         ):
             return None
-        return super()._ensure_default_firewall_group(context, project_id)
+        group_id: str | None = super()._ensure_default_firewall_group(
+            context, project_id
+        )
+        return group_id
 
     @db_api.CONTEXT_READER
     def _get_default_fwg_id(
         self, context: n_context.Context, project_id: str
-    ) -> Any:
-        return context.session.scalar(
+    ) -> str | None:
+        """Return the default group's id, without loading the group."""
+        group_id: str | None = context.session.scalar(
             sa.select(store.Group.id).filter_by(
                 project_id=project_id, name=fwaas_constants.DEFAULT_FWG
             )
         )
+        return group_id
 
     def _set_ports_for_firewall_group(
-        self, context: n_context.Context, fwg_ovo: Any, fwg: Changes
+        self,
+        context: n_context.Context,
+        fwg_ovo: fwaas_objects.FirewallGroup,
+        fwg: Resource,
     ) -> None:
-        """If another group wins a port, Neutron retries and answers 409."""
+        """Add the ports to the group in one statement.
+
+        If another group has just taken a port, the insert fails. Neutron then
+        retries the request, and the plugin's checks answer 409.
+        """
         if fwg['ports']:
             context.session.execute(
                 sa.insert(store.GroupPort),
@@ -132,9 +177,13 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
     # Rules.
 
     def update_firewall_rule(
-        self, context: n_context.Context, id: str, firewall_rule: Changes
-    ) -> Any:
-        """Other projects' policies may hold it, and lose ``audited`` too."""
+        self, context: n_context.Context, id: str, firewall_rule: Resource
+    ) -> fwaas_objects.FirewallRuleV2:
+        """Update a rule that the caller can see.
+
+        The update runs as an admin, because it must also clear ``audited`` in
+        other projects' policies that hold the rule.
+        """
         rule = self._get_firewall_rule(context, id)
         return super().update_firewall_rule(
             context.elevated(), rule.id, firewall_rule
@@ -145,7 +194,8 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
     @db_api.CONTEXT_READER
     def get_firewall_policy(
         self, context: n_context.Context, id: str, fields: object = None
-    ) -> Any:
+    ) -> fwaas_objects.FirewallPolicy:
+        """Return a policy, without loading its rules."""
         policy = _Policy.get_object(context, id=id)
         if policy is None:
             raise exceptions.FirewallPolicyNotFound(firewall_policy_id=id)
@@ -154,24 +204,31 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
     def delete_firewall_policy(
         self, context: n_context.Context, id: str
     ) -> None:
-        """Also look at other projects' groups, which the caller cannot see."""
-        _refuse_if_used(context, id)
+        """Delete a policy, unless a group of any project uses it."""
+        _refuse_if_in_use(context, id)
         super().delete_firewall_policy(context, id)
 
     def _check_fwgs_associated_with_policy_in_same_project(
         self, context: n_context.Context, fwp_id: str, fwp_project_id: str
     ) -> None:
-        _refuse_if_used(
+        """Refuse to unshare a policy that another project's group uses."""
+        _refuse_if_in_use(
             context, fwp_id, store.Group.project_id != fwp_project_id
         )
 
     def _check_if_rules_shared_for_policy_shared(
-        self, context: n_context.Context, fwp_db: Any, fwp: Changes
+        self,
+        context: n_context.Context,
+        fwp_db: fwaas_objects.FirewallPolicy,
+        fwp: Resource,
     ) -> None:
+        """Refuse to share a policy that holds an unshared rule."""
         unshared = (
             sa.select(store.Rule.id)
-            .join(_Link)
-            .where(_Link.firewall_policy_id == fwp_db.id, ~store.Rule.shared)
+            .join(_PolicyRule)
+            .where(
+                _PolicyRule.firewall_policy_id == fwp_db.id, ~store.Rule.shared
+            )
         )
         if fwp['shared'] and (rule_id := context.session.scalar(unshared)):
             raise exceptions.FirewallPolicySharingConflict(
@@ -179,20 +236,24 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
             )
 
     def _set_rules_for_policy(
-        self, context: n_context.Context, fwp_ovo: Any, fwp: Changes
+        self,
+        context: n_context.Context,
+        fwp_ovo: fwaas_objects.FirewallPolicy,
+        fwp: Resource,
     ) -> None:
+        """Replace the policy's rules with those that the request lists."""
         connection = context.session.connection()
         rule_ids = fwp['firewall_rules'] or []
-        rules = _usable_rules(context, fwp_ovo, fwp, rule_ids)
-        gained = rules.keys() - _rule_ids(connection, fwp_ovo.id)
-        editing.note_gained_rules(
-            context, (rules[i].standard_attr_id for i in gained)
+        rules = _check_rules(context, fwp_ovo, fwp, rule_ids)
+        added = rules.keys() - _rule_ids(connection, fwp_ovo.id)
+        editing.note_added_rules(
+            context, (rules[i].standard_attr_id for i in added)
         )
         in_policy = {'firewall_policy_id': fwp_ovo.id}
-        connection.execute(sa.delete(_Link).filter_by(**in_policy))
+        connection.execute(sa.delete(_PolicyRule).filter_by(**in_policy))
         if rule_ids:
             connection.execute(
-                sa.insert(_Link),
+                sa.insert(_PolicyRule),
                 [
                     {**in_policy, 'firewall_rule_id': i, 'position': position}
                     for position, i in enumerate(rule_ids, start=1)
@@ -205,8 +266,8 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         firewall_policy_id: str,
         firewall_rule_id: str,
         position: int | None,
-    ) -> Any:
-        """Insert the rule at that position, or with None remove it."""
+    ) -> fwaas_objects.FirewallPolicy:
+        """Insert a rule at a position, or remove it if that is None."""
         connection = context.session.connection()
         execute = connection.execute
         policy = self.get_firewall_policy(context, firewall_policy_id)
@@ -215,20 +276,22 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
         link = {**in_policy, 'firewall_rule_id': rule.id}
 
         def shift(start: int, step: int) -> None:
-            later = sa.update(_Link).where(_Link.position >= start)
+            later = sa.update(_PolicyRule).where(_PolicyRule.position >= start)
             execute(
                 later.filter_by(**in_policy).values(
-                    position=_Link.position + step
+                    position=_PolicyRule.position + step
                 )
             )
 
         if position:
-            editing.note_gained_rules(context, [rule.db_obj.standard_attr_id])
+            editing.note_added_rules(context, [rule.db_obj.standard_attr_id])
             shift(position, 1)
-            execute(sa.insert(_Link).values(**link, position=position))
+            execute(sa.insert(_PolicyRule).values(**link, position=position))
         else:
-            gap = execute(sa.select(_Link.position).filter_by(**link)).scalar()
-            execute(sa.delete(_Link).filter_by(**link))
+            gap = execute(
+                sa.select(_PolicyRule.position).filter_by(**link)
+            ).scalar()
+            execute(sa.delete(_PolicyRule).filter_by(**link))
             shift(gap, -1)
         policy.audited = False
         policy.update()
@@ -236,31 +299,34 @@ class FirewallDb(firewall_db_v2.FirewallPluginDb):
 
 
 def _rule_ids(connection: sa.Connection, policy_id: str) -> list[str]:
-    query = sa.select(_Link.firewall_rule_id).order_by(*store.RULE_ORDER)
+    query = sa.select(_PolicyRule.firewall_rule_id).order_by(*store.RULE_ORDER)
     return list(
         connection.scalars(query.filter_by(firewall_policy_id=policy_id))
     )
 
 
-def _refuse_if_used(
-    context: n_context.Context, policy_id: str, *by: sa.ColumnElement[bool]
+def _refuse_if_in_use(
+    context: n_context.Context,
+    policy_id: str,
+    *conditions: sa.ColumnElement[bool],
 ) -> None:
-    users = sa.select(store.Group.id).where(
-        store.groups_with_policy(policy_id), *by
+    """Raise if a group that meets the conditions uses the policy."""
+    groups = sa.select(store.Group.id).where(
+        store.groups_with_policy(policy_id), *conditions
     )
-    if context.session.scalar(users.limit(1)):
+    if context.session.scalar(groups.limit(1)):
         raise exceptions.FirewallPolicyInUse(firewall_policy_id=policy_id)
 
 
-def _usable_rules(
+def _check_rules(
     context: n_context.Context,
-    policy: Any,
-    changes: Changes,
+    policy: fwaas_objects.FirewallPolicy,
+    changes: Resource,
     rule_ids: list[str],
-) -> dict[str, Any]:
+) -> dict[str, _RuleRow]:
     """Return the rules by id, or raise for one that the policy cannot hold."""
     rule = store.Rule
-    found: dict[str, Any] = {}
+    found: dict[str, _RuleRow] = {}
     visible = model_query.query_with_hooks(context, rule, 'id').add_columns(
         rule.standard_attr_id, rule.project_id, rule.shared
     )

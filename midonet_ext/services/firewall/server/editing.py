@@ -3,7 +3,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 import contextlib
-from typing import Any
 
 from neutron.services.revisions import revision_plugin
 from neutron_lib import context as n_context
@@ -16,7 +15,8 @@ from midonet_ext._i18n import _
 from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
 
-_GAINED_RULES = 'midonet_gained_firewall_rules'
+# The key in ``session.info`` under which ``note_added_rules`` keeps its list.
+_ADDED_RULES = 'midonet_added_firewall_rules'
 
 
 class ConcurrentEdit(n_exc.Conflict):
@@ -33,7 +33,7 @@ class Edit:
 
     revision_number: int | None = None
 
-    def reply(self, resource: dict[str, Any]) -> dict[str, Any]:
+    def with_revision(self, resource: dict[str, object]) -> dict[str, object]:
         """Bring a reply's revision number up to date, for ``If-Match``."""
         if 'revision_number' in resource:
             resource['revision_number'] = self.revision_number
@@ -62,30 +62,32 @@ def transaction(
                 context, store.Policy, used_policy_ids
             )
             revisions.lock(connection, edited, used)
-            before = revisions.number(connection, edited)
+            before = revisions.read_number(connection, edited)
             _check_if_match(context, before)
             yield edit
             session.flush()
-            if revisions.number(connection, edited) == before:
+            if revisions.read_number(connection, edited) == before:
                 revisions.advance(connection, edited)
-            edit.revision_number = revisions.number(connection, edited)
+            edit.revision_number = revisions.read_number(connection, edited)
             if model is store.Rule:
                 related = _policies_with_rules(connection, ids)
             else:
-                related = session.info.pop(_GAINED_RULES, [])
+                related = session.info.pop(_ADDED_RULES, [])
             revisions.advance(connection, related)
     except db_exc.DBReferenceError:
         raise ConcurrentEdit from None
 
 
-def note_gained_rules(
+def note_added_rules(
     context: n_context.Context, attribute_ids: Iterable[int]
 ) -> None:
-    """Have the transaction advance these rules as its last step.
+    """Record the rules that the current ``transaction`` adds to a policy.
 
-    Until then, other projects' policies can gain the shared ones among them.
+    The transaction advances their revision numbers as its last step. That
+    locks them, so until then other projects can add the shared ones to their
+    own policies.
     """
-    context.session.info.setdefault(_GAINED_RULES, []).extend(attribute_ids)
+    context.session.info.setdefault(_ADDED_RULES, []).extend(attribute_ids)
 
 
 def _check_if_match(context: n_context.Context, number: int | None) -> None:

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The server's answers to the nodes."""
-
-from typing import Any
+"""The RPC calls that the nodes' firewall extension makes to the server."""
 
 from neutron.api.rpc.callbacks.producer import registry
 from neutron_lib import context as n_context
@@ -16,12 +14,15 @@ from midonet_ext.services.firewall.server import store
 
 
 class FirewallEndpoint:
+    """Takes the nodes' reports, and gives them their routers' firewalls."""
+
     target = oslo_messaging.Target(version=rpc.VERSION)
 
     @db_api.retry_if_session_inactive()
     def report(
         self, context: n_context.Context, host: str, routers: rpc.Report
     ) -> list[str]:
+        """Store what a node enforces, and return its outdated routers' ids."""
         with db_api.CONTEXT_WRITER.using(context) as session:
             outdated = status.record(session.connection(), host, routers)
         # Of two reports that arrive together, neither has seen the other.
@@ -36,10 +37,17 @@ class FirewallEndpoint:
         host: str,
         router_id: str,
         version: str,
-    ) -> Any:
-        """Do as Neutron's ``pull``, whose client is slow after an outage."""
+    ) -> dict[str, object]:
+        """Return a router's groups and rules, as a serialized object.
+
+        Neutron's ``pull`` gives the same, but its client is slow to recover
+        from an outage.
+        """
         firewall = _pull(objects.RouterFirewall.obj_name(), router_id, context)
-        return firewall.obj_to_primitive(target_version=version)
+        primitive: dict[str, object] = firewall.obj_to_primitive(
+            target_version=version
+        )
+        return primitive
 
 
 def provide_firewalls() -> None:
@@ -47,8 +55,9 @@ def provide_firewalls() -> None:
     registry.provide(_pull, objects.RouterFirewall.obj_name())
 
 
-def listen() -> Any:
-    return common_rpc.listen(rpc.TOPIC, FirewallEndpoint())
+def listen() -> list[oslo_messaging.MessageHandlingServer]:
+    """Start to answer the nodes' calls, and return the RPC servers."""
+    return list(common_rpc.listen(rpc.TOPIC, FirewallEndpoint()))
 
 
 def _pull(

@@ -3,12 +3,13 @@
 
 import collections
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from neutron_lib import context as n_context
 from neutron_lib.db import model_query
 from neutron_lib.objects import utils as obj_utils
 import sqlalchemy as sa
+from sqlalchemy import orm
 
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
@@ -17,8 +18,17 @@ from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import store
 
 
+class PageArguments(TypedDict, total=False):
+    """The keywords with which Neutron asks a plugin for one page of a list."""
+
+    sorts: paging.Sorts | None
+    limit: int | None
+    marker: str | None
+    page_reverse: bool
+
+
 class Page(NamedTuple):
-    """The paging arguments that Neutron passes to a plugin."""
+    """The page that a request asks for. The default is the whole list."""
 
     sorts: paging.Sorts | None = None
     limit: int | None = None
@@ -27,26 +37,26 @@ class Page(NamedTuple):
 
 
 class _InAll(obj_utils.FilterObj):
-    """A filter that passes a value which is in each list or subquery."""
+    """A filter that a value passes if it is in every list or subquery."""
 
-    def __init__(self, *choices: Any) -> None:
+    def __init__(self, *choices: Collection[object] | sa.Select[str]) -> None:
         self._choices = choices
 
     def filter(self, column: sa.Column[str]) -> sa.ColumnElement[bool]:
         return sa.and_(*map(column.in_, self._choices))
 
 
-def rows(
+def get_page(
     context: n_context.Context,
     model: revisions.Model,
     filters: paging.Filters,
     page: Page,
-) -> list[Any]:
+) -> list[revisions.Row]:
     """Return one page of the rows that the caller may see."""
     marker = None
     if page.limit and page.marker:
-        found = _query(context, model, {'id': [page.marker]})
-        if (marker := found.first()) is None:
+        marker = _query(context, model, {'id': [page.marker]}).first()
+        if marker is None:
             return []
     query = _query(
         context,
@@ -89,8 +99,9 @@ def _query(
     context: n_context.Context,
     model: revisions.Model,
     filters: paging.Filters,
-    **options: Any,
-) -> Any:
+    **options: object,
+) -> orm.Query[Any]:
+    """Query the rows that pass the filters and that the caller may see."""
     wanted: dict[str, Any] = {
         key: text.only_storable(values) for key, values in filters.items()
     }
@@ -100,11 +111,14 @@ def _query(
     if (related := _pop_related(context, wanted)) is not None:
         named = [wanted['id']] if 'id' in wanted else []
         wanted['id'] = _InAll(related, *named)
-    return model_query.get_collection_query(context, model, wanted, **options)
+    query: orm.Query[Any] = model_query.get_collection_query(
+        context, model, wanted, **options
+    )
+    return query
 
 
 def _pop_related(
-    context: n_context.Context, filters: dict[str, Any]
+    context: n_context.Context, filters: dict[str, list[object]]
 ) -> sa.Select[str] | None:
     """Turn a filter on another table into a subquery of the matching ids."""
     link, port = store.PolicyRule, store.GroupPort

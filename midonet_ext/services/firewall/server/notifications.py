@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Tell others of a group's new revision, once it is committed."""
+"""Drivers that announce a firewall group's new revision after its commit."""
 
 import abc
 from collections.abc import Iterable
@@ -20,14 +20,22 @@ NAMESPACE = 'midonet_ext.firewall.notification_drivers'
 
 
 class NotificationDriver(abc.ABC):
+    """The base of the drivers that ``[fwaas] notification_drivers`` names."""
+
     @abc.abstractmethod
     def notify(
         self, context: n_context.Context, group: objects.FirewallGroupRevision
     ) -> None:
-        """A later revision may take the place of one that is waiting."""
+        """Announce that a group has a new revision.
+
+        This runs in a background thread. A revision that still waits for its
+        turn is dropped when a later one of the same group arrives.
+        """
 
 
 class MessageQueueDriver(NotificationDriver):
+    """Pushes each new revision to the L3 agents over the message bus."""
+
     def notify(
         self, context: n_context.Context, group: objects.FirewallGroupRevision
     ) -> None:
@@ -37,7 +45,10 @@ class MessageQueueDriver(NotificationDriver):
 
 
 class NotificationDriverManager:
-    """Drivers run in the background: a dead broker delays no request."""
+    """Loads the notification drivers, and passes each revision to them all.
+
+    The drivers run in the background, so a dead broker delays no request.
+    """
 
     def __init__(self, conf: cfg.ConfigOpts) -> None:
         conf.register_opts(fwaas_conf.OPTS, fwaas_conf.GROUP)

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``midonet_firewall`` service plugin."""
 
-from typing import Any
-
 from neutron.api import extensions as neutron_extensions
 from neutron_fwaas import extensions as fwaas_extensions
 from neutron_fwaas.extensions import firewall_v2 as fwaas_api
@@ -18,6 +16,7 @@ from neutron_lib.db import api as db_api
 from neutron_lib.db import resource_extend
 from oslo_config import cfg
 from oslo_log import log as logging
+import oslo_messaging
 import sqlalchemy as sa
 
 from midonet_ext import extensions
@@ -40,11 +39,15 @@ from midonet_ext.services.firewall.server import stored_rules
 LOG = logging.getLogger(__name__)
 
 Context = n_context.Context
-Resource = dict[str, Any]
+Resource = database.Resource
 
 
-class Provider(driver_api.FirewallDriverDB):
-    """It only stores. Its *_postcommit hooks would run before the commit."""
+class DatabaseOnlyDriver(driver_api.FirewallDriverDB):
+    """A neutron-fwaas driver that only stores resources.
+
+    The plugin notifies the nodes itself, because a driver's ``*_postcommit``
+    hooks would run before the plugin's transaction commits.
+    """
 
     def __init__(self, service_plugin: object) -> None:
         super().__init__(service_plugin)
@@ -53,21 +56,22 @@ class Provider(driver_api.FirewallDriverDB):
     def create_firewall_group_precommit(
         self, context: Context, firewall_group: Resource
     ) -> None:
-        # Never shown, but neutron-fwaas can take over from here.
+        # The API never shows this value, but neutron-fwaas's own plugin needs
+        # it if the operator changes back to that.
         firewall_group['status'] = constants.INACTIVE
 
 
 @registry.has_registry_receivers
 @resource_extend.has_resource_extenders
 class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
-    """Serves neutron-fwaas's API, for the L3 agent's ``firewall``."""
+    """Serves neutron-fwaas's API. The L3 agents enforce what it stores."""
 
     supported_extension_aliases = [
         firewall_v2.ALIAS,
         limits_api.ALIAS,
         status_api.ALIAS,
     ]
-    # What midonet_router requires of a guarded router's agent.
+    # midonet_router puts a guarded router only on an agent that has this.
     l3_agent_extension = objects.EXTENSION_NAME
 
     __native_pagination_support = True
@@ -77,24 +81,30 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         service_plugins.refuse_duplicates(
             'midonet_firewall', type(self), fwaas_api.Firewallv2PluginBase
         )
-        # Past the stock constructor, which only looks for a service_provider.
+        # Skip the stock constructor, which only loads a service_provider.
         super(fwaas_plugin_v2.FirewallPluginV2, self).__init__()
         preload.policy_in_each_worker()
         rpc.reconnect_promptly()
         for package in fwaas_extensions, extensions:
             neutron_extensions.append_api_extensions_path(package.__path__)
         self.driver_name = 'midonet'
-        self.driver = Provider(self)
+        self.driver = DatabaseOnlyDriver(self)
         self._notifier = notifications.NotificationDriverManager(cfg.CONF)
         endpoint.provide_firewalls()
 
-    def start_rpc_listeners(self) -> Any:
+    def start_rpc_listeners(
+        self,
+    ) -> list[oslo_messaging.MessageHandlingServer]:
         return endpoint.listen()
 
     def _notify(
         self, context: Context, groups: sa.ColumnElement[bool]
     ) -> None:
-        """Call it after the commit, to include concurrent edits' revisions."""
+        """Announce the current revisions of the matching groups.
+
+        Call this after the commit, so that the revisions include any
+        concurrent edits.
+        """
         try:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 changed = store.group_revisions(session.connection(), groups)
@@ -114,11 +124,13 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, firewall_group: Resource
     ) -> Resource:
         body = firewall_group['firewall_group']
-        checks.request(body)
+        checks.check_text_fields(body)
         self.driver.firewall_db.ensure_default_group(
             context, body['project_id']
         )
-        with editing.transaction(context, store.Group, None, _policies(body)):
+        with editing.transaction(
+            context, store.Group, None, _policy_ids(body)
+        ):
             group = super().create_firewall_group(context, firewall_group)
             reading.add_statuses(context, [group])
         self._notify(context, store.Group.id == group['id'])
@@ -129,43 +141,46 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         self, context: Context, id: str, firewall_group: Resource
     ) -> Resource:
         body = firewall_group['firewall_group']
-        checks.request(body)
-        policies = _policies(body)
+        checks.check_text_fields(body)
+        policies = _policy_ids(body)
         with editing.transaction(context, store.Group, id, policies) as edit:
             group = super().update_firewall_group(context, id, firewall_group)
         # The status is that of the new revision.
         with db_api.CONTEXT_WRITER.using(context):
             reading.add_statuses(context, [group])
         self._notify(context, store.Group.id == id)
-        return edit.reply(group)
+        return edit.with_revision(group)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_group(self, context: Context, id: str) -> None:
         with editing.transaction(context, store.Group, id):
             super().delete_firewall_group(context, id)
-            store.forget(context.session.connection(), id)
+            store.delete_group_records(context.session.connection(), id)
 
     # Policies.
 
     @db_api.retry_if_session_inactive()
     def create_firewall_policy(
         self, context: Context, firewall_policy: Resource
-    ) -> Any:
-        checks.request(firewall_policy['firewall_policy'])
+    ) -> Resource:
+        checks.check_text_fields(firewall_policy['firewall_policy'])
         with editing.transaction(context, store.Policy):
-            return super().create_firewall_policy(context, firewall_policy)
+            policy: Resource = super().create_firewall_policy(
+                context, firewall_policy
+            )
+        return policy
 
     @db_api.retry_if_session_inactive()
     def update_firewall_policy(
         self, context: Context, id: str, firewall_policy: Resource
-    ) -> Any:
-        checks.request(firewall_policy['firewall_policy'])
+    ) -> Resource:
+        checks.check_text_fields(firewall_policy['firewall_policy'])
         with editing.transaction(context, store.Policy, id) as edit:
             policy = super().update_firewall_policy(
                 context, id, firewall_policy
             )
         self._notify(context, store.groups_with_policy(id))
-        return edit.reply(policy)
+        return edit.with_revision(policy)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_policy(self, context: Context, id: str) -> None:
@@ -174,24 +189,26 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
 
     @db_api.retry_if_session_inactive()
     def insert_rule(
-        self, context: Context, policy_id: str, rule_info: Any = None
-    ) -> Any:
-        checks.rule_move(rule_info)
+        self, context: Context, policy_id: str, rule_info: object = None
+    ) -> Resource:
+        checks.check_rule_info(rule_info)
         with editing.transaction(context, store.Policy, policy_id) as edit:
-            checks.room_in_policy(context.session.connection(), policy_id)
+            checks.check_room_in_policy(
+                context.session.connection(), policy_id
+            )
             policy = super().insert_rule(context, policy_id, rule_info)
         self._notify(context, store.groups_with_policy(policy_id))
-        return edit.reply(policy)
+        return edit.with_revision(policy)
 
     @db_api.retry_if_session_inactive()
     def remove_rule(
-        self, context: Context, policy_id: str, rule_info: Any = None
-    ) -> Any:
-        checks.rule_move(rule_info)
+        self, context: Context, policy_id: str, rule_info: object = None
+    ) -> Resource:
+        checks.check_rule_info(rule_info)
         with editing.transaction(context, store.Policy, policy_id) as edit:
             policy = super().remove_rule(context, policy_id, rule_info)
         self._notify(context, store.groups_with_policy(policy_id))
-        return edit.reply(policy)
+        return edit.with_revision(policy)
 
     # Rules.
 
@@ -199,22 +216,22 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
     @db_api.CONTEXT_WRITER
     def create_firewall_rule(
         self, context: Context, firewall_rule: Resource
-    ) -> Any:
-        checks.request(firewall_rule['firewall_rule'])
-        rule = super().create_firewall_rule(context, firewall_rule)
-        checks.rule(context.session.get(store.Rule, rule['id']))
+    ) -> Resource:
+        checks.check_text_fields(firewall_rule['firewall_rule'])
+        rule: Resource = super().create_firewall_rule(context, firewall_rule)
+        checks.check_rule(context.session.get(store.Rule, rule['id']))
         return rule
 
     @db_api.retry_if_session_inactive()
     def update_firewall_rule(
         self, context: Context, id: str, firewall_rule: Resource
-    ) -> Any:
-        checks.request(firewall_rule['firewall_rule'])
+    ) -> Resource:
+        checks.check_text_fields(firewall_rule['firewall_rule'])
         with editing.transaction(context, store.Rule, id) as edit:
             rule = super().update_firewall_rule(context, id, firewall_rule)
-            checks.rule(context.session.get(store.Rule, rule['id']))
+            checks.check_rule(context.session.get(store.Rule, rule['id']))
         self._notify(context, store.groups_with_rule(id))
-        return edit.reply(rule)
+        return edit.with_revision(rule)
 
     @db_api.retry_if_session_inactive()
     def delete_firewall_rule(self, context: Context, id: str) -> None:
@@ -226,59 +243,84 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
     def _show_enforced_ports(
         rule: Resource, stored: stored_rules.StoredRule
     ) -> None:
-        """neutron-fwaas shows a range that starts at 0 as any port."""
+        """Show a rule's ports as the nodes enforce them.
+
+        neutron-fwaas would show a range that starts at 0 as any port.
+        """
         for side in stored_rules.SIDES:
             rule[f'{side}_port'] = stored_rules.shown_ports(stored, side)
 
-    # The stock plugin's checks.
+    # These replace the stock plugin's private checks.
 
     def _ensure_update_firewall_group(
         self, context: Context, fwg_id: str
-    ) -> Any:
-        """A group can be edited while it is pending."""
-        return self.driver.get_firewall_group(context, fwg_id).to_dict()
+    ) -> Resource:
+        """Return the group, and allow the edit even if it is pending."""
+        group: Resource = self.driver.get_firewall_group(
+            context, fwg_id
+        ).to_dict()
+        return group
 
     def _ensure_update_firewall_policy(
         self, context: Context, fwp_id: str
     ) -> None:
+        """Check only that the policy exists; its groups may be pending."""
         self.driver.get_firewall_policy(context, fwp_id)
 
     def _ensure_update_firewall_rule(
         self, context: Context, fwr_id: str
     ) -> None:
+        """Check only that the rule exists; its groups may be pending."""
         self.driver.get_firewall_rule(context, fwr_id)
 
     def _validate_ports_for_firewall_group(
         self, context: Context, project_id: str, fwg_ports: list[str]
     ) -> None:
-        """The next method does it all, as it knows the group's own ports."""
+        """Leave the ports to ``_validate_if_firewall_group_on_ports``.
+
+        Only that method is told which group they are for.
+        """
 
     def _validate_if_firewall_group_on_ports(
         self, context: Context, firewall_group: Resource, id: str | None = None
     ) -> None:
-        """Check only new ports, so that bad ones can leave one at a time."""
+        """Check the ports that the request adds to the group.
+
+        The ports that it already has are not checked, so that a user can
+        remove invalid ones one at a time.
+        """
         added = set(firewall_group.get('ports', ()))
         if added and id:
             added -= set(self.driver.get_firewall_group(context, id).ports)
         if added:
-            checks.new_ports(context, firewall_group['project_id'], added)
+            checks.check_new_ports(
+                context, firewall_group['project_id'], added
+            )
 
     def _is_supported_l2_port(self, context: Context, port_id: str) -> bool:
         return False
 
     @registry.receives(resources.ROUTER, [events.BEFORE_UPDATE])
-    def _keep_router_centralized(
-        self, resource: str, event: str, trigger: object, payload: Any
+    def _refuse_distributing_guarded_router(
+        self,
+        resource: str,
+        event: str,
+        trigger: object,
+        payload: events.DBEventPayload,
     ) -> None:
-        """Neutron publishes this only when it converts a router's kind."""
+        """Refuse to make a router distributed while a group guards it.
+
+        Neutron publishes this event only when it converts a router to or from
+        the distributed kind.
+        """
         old_router = payload.states[0]
         if not (old_router or {}).get('distributed'):
             with db_api.CONTEXT_READER.using(payload.context) as session:
-                checks.router_may_be_distributed(
+                checks.check_router_is_unguarded(
                     session.connection(), payload.resource_id
                 )
 
 
-def _policies(group: Resource) -> list[str]:
+def _policy_ids(group: Resource) -> list[str]:
     fields = 'ingress_firewall_policy_id', 'egress_firewall_policy_id'
     return [group[field] for field in fields if group.get(field)]

@@ -2,8 +2,9 @@
 """The firewall plugin's methods that show, list and count."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
+from neutron_fwaas.services.firewall.service_drivers import driver_api
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 from neutron_lib.db import utils as db_utils
@@ -16,14 +17,18 @@ from midonet_ext.services.firewall.server import status
 from midonet_ext.services.firewall.server import store
 
 Context = n_context.Context
-Resource = dict[str, Any]
+Resource = database.Resource
 Fields = list[str] | None
 Filters = paging.Filters | None
 
-_DERIVED = 'status', 'status_description'
+_DERIVED_FIELDS = 'status', 'status_description'
 
 
 def add_statuses(context: Context, groups: list[Resource]) -> None:
+    """Set the groups' ``status`` and ``status_description``.
+
+    Call this inside a transaction.
+    """
     found = status.of_groups(
         context.session.connection(), [group['id'] for group in groups]
     )
@@ -38,31 +43,30 @@ def _add_policies(context: Context, rules: list[Resource]) -> None:
 
 
 class ReadMixin:
-    """Replaces neutron-fwaas's lists, which load every row for any page.
+    """The firewall plugin's methods that show, list and count resources.
 
-    Each list takes Neutron's ``sorts``, ``limit``, ``marker`` and
-    ``page_reverse`` as keywords.
+    They replace neutron-fwaas's lists, which load every row for any page.
     """
 
-    driver: Any
+    driver: driver_api.FirewallDriverDB
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_READER
     def get_firewall_group(
         self, context: Context, id: str, fields: Fields = None
-    ) -> Any:
+    ) -> Resource:
         group = self.driver.get_firewall_group(context, id).to_dict()
         add_statuses(context, [group])
-        return db_utils.resource_fields(group, fields)
+        return _select_fields([group], fields)[0]
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_READER
     def get_firewall_rule(
         self, context: Context, id: str, fields: Fields = None
-    ) -> Any:
+    ) -> Resource:
         rule = self.driver.get_firewall_rule(context, id).to_dict()
         _add_policies(context, [rule])
-        return db_utils.resource_fields(rule, fields)
+        return _select_fields([rule], fields)[0]
 
     @db_api.retry_if_session_inactive()
     def get_firewall_groups(
@@ -70,16 +74,18 @@ class ReadMixin:
         context: Context,
         filters: Filters = None,
         fields: Fields = None,
-        **paging_arguments: Any,
+        **paging_arguments: Unpack[listing.PageArguments],
     ) -> list[Resource]:
         page = listing.Page(**paging_arguments)
         stored = dict(filters or {})
-        derived = {key: stored.pop(key) for key in _DERIVED if key in stored}
+        derived = {
+            key: stored.pop(key) for key in _DERIVED_FIELDS if key in stored
+        }
         if not derived:
             groups = self._list(
                 context, store.Group, stored, page, add_statuses
             )
-            return _select(groups, fields)
+            return _select_fields(groups, fields)
         # A status is in no column, so any later group may belong on the page.
         rest = page._replace(limit=page.limit and paging.LARGEST_LIMIT)
         groups = self._list(context, store.Group, stored, rest, add_statuses)
@@ -89,8 +95,8 @@ class ReadMixin:
             if all(group[key] in values for key, values in derived.items())
         ]
         if page.limit and page.page_reverse:
-            return _select(groups[-page.limit :], fields)
-        return _select(groups[: page.limit], fields)
+            return _select_fields(groups[-page.limit :], fields)
+        return _select_fields(groups[: page.limit], fields)
 
     @db_api.retry_if_session_inactive()
     def get_firewall_policies(
@@ -98,11 +104,11 @@ class ReadMixin:
         context: Context,
         filters: Filters = None,
         fields: Fields = None,
-        **paging_arguments: Any,
+        **paging_arguments: Unpack[listing.PageArguments],
     ) -> list[Resource]:
         page = listing.Page(**paging_arguments)
         policies = self._list(context, store.Policy, filters or {}, page)
-        return _select(policies, fields)
+        return _select_fields(policies, fields)
 
     @db_api.retry_if_session_inactive()
     def get_firewall_rules(
@@ -110,13 +116,13 @@ class ReadMixin:
         context: Context,
         filters: Filters = None,
         fields: Fields = None,
-        **paging_arguments: Any,
+        **paging_arguments: Unpack[listing.PageArguments],
     ) -> list[Resource]:
         page = listing.Page(**paging_arguments)
         rules = self._list(
             context, store.Rule, filters or {}, page, _add_policies
         )
-        return _select(rules, fields)
+        return _select_fields(rules, fields)
 
     # Neutron counts a project's resources for its quota at each creation.
 
@@ -136,14 +142,14 @@ class ReadMixin:
         model: revisions.Model,
         filters: paging.Filters,
         page: listing.Page,
-        complete: Callable[[Context, list[Resource]], None] | None = None,
+        add_fields: Callable[[Context, list[Resource]], None] | None = None,
     ) -> list[Resource]:
         self._ensure_defaults(context, filters)
         with db_api.CONTEXT_READER.using(context):
-            rows = listing.rows(context, model, filters, page)
+            rows = listing.get_page(context, model, filters, page)
             found = [database.to_dict(context, row) for row in rows]
-            if complete:
-                complete(context, found)
+            if add_fields:
+                add_fields(context, found)
         return found
 
     def _count(
@@ -156,10 +162,12 @@ class ReadMixin:
     def _ensure_defaults(
         self, context: Context, filters: paging.Filters
     ) -> None:
-        """As in neutron-fwaas, a list makes the project's default group."""
+        """Create the project's default group, as neutron-fwaas's lists do."""
         project_id = filters.get('project_id', [None])[0]
         self.driver.firewall_db.ensure_default_group(context, project_id)
 
 
-def _select(resources: list[Resource], fields: Fields) -> list[Resource]:
+def _select_fields(
+    resources: list[Resource], fields: Fields
+) -> list[Resource]:
     return [db_utils.resource_fields(each, fields) for each in resources]

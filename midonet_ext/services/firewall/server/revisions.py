@@ -2,16 +2,16 @@
 """The revision of a firewall group, and the locks that keep it right.
 
 A group's revision is computed from Neutron's revision numbers of the group
-and of its two policies. So a policy can change just as a group takes it on,
-and neither edit needs to know of the other.
+and of its two policies. So a policy can change just as a group starts to use
+it, and neither edit needs to know of the other.
 
 A rule's edit advances the policies that hold the rule, and a policy's edit
-advances the rules that it gains. Two such edits of one rule write the same
+advances the rules that it adds. Two such edits of one rule write the same
 row, so the database orders them, on Galera too.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import TypeAlias
 
 from neutron_fwaas.db.firewall.v2 import models as fwaas
 from neutron_lib import context as n_context
@@ -22,13 +22,18 @@ import sqlalchemy as sa
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import firewall as firewall_models
 
-Model = type[fwaas.FirewallGroup | fwaas.FirewallPolicy | fwaas.FirewallRuleV2]
+Row: TypeAlias = (
+    fwaas.FirewallGroup | fwaas.FirewallPolicy | fwaas.FirewallRuleV2
+)
+Model = type[Row]
 
 Attributes = standard_attr.StandardAttribute
 _Group = fwaas.FirewallGroup
 
 
-def _revision_number(model: Model, resource_id: Any) -> sa.ColumnElement[int]:
+def _revision_number(
+    model: Model, resource_id: sa.ColumnElement[str]
+) -> sa.ColumnElement[int]:
     resource = sa.orm.aliased(model)
     query: sa.Select[int] = (
         sa.select(Attributes.revision_number)
@@ -64,7 +69,10 @@ REVISION = (
 def attribute_ids(
     context: n_context.Context, model: Model, ids: Collection[str]
 ) -> list[int]:
-    """Return the ``standardattributes`` ids of those that the caller sees."""
+    """Return the ``standardattributes`` ids of resources.
+
+    Those that the caller may not see are left out.
+    """
     return [
         attribute_id
         for batch in db_engine.batches(ids)
@@ -77,9 +85,9 @@ def attribute_ids(
 def lock(
     connection: sa.Connection, to_edit: list[int], to_use: list[int]
 ) -> None:
-    """Wait for other edits of these resources, named by ``attribute_ids``.
+    """Lock resources, named by their ``attribute_ids``, until the commit.
 
-    Edits that only use a resource share its lock.
+    The lock on ``to_edit`` is exclusive, and the one on ``to_use`` is shared.
     """
     if to_edit:
         # SQLite has no SELECT ... FOR UPDATE.
@@ -92,7 +100,9 @@ def lock(
         )
 
 
-def number(connection: sa.Connection, attribute_ids: list[int]) -> int | None:
+def read_number(
+    connection: sa.Connection, attribute_ids: list[int]
+) -> int | None:
     """Return the revision number of the one resource, if there is one."""
     if not attribute_ids:
         return None
@@ -104,10 +114,10 @@ def number(connection: sa.Connection, attribute_ids: list[int]) -> int | None:
 
 
 def advance(connection: sa.Connection, attribute_ids: Collection[int]) -> None:
-    """Raise the revision numbers, as Neutron does only for a changed column.
+    """Add one to the resources' revision numbers.
 
-    Call it after the ORM's last write to these resources, which would
-    otherwise take this for a concurrent edit.
+    Neutron does that only when a column changes. Call this after the ORM's
+    last write to these resources, or the ORM takes it for a concurrent edit.
     """
     for batch in db_engine.batches(sorted(attribute_ids)):
         _add(connection, batch, 1)

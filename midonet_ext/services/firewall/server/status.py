@@ -8,6 +8,7 @@ column only records whether the group has ever been in force.
 
 import collections
 from collections.abc import Collection, Sequence
+import datetime
 from typing import Any, NamedTuple
 
 from neutron.agent.common import utils as agent_utils
@@ -44,6 +45,29 @@ class GroupStatus(NamedTuple):
     description: str | None = None
 
 
+class _Placement(NamedTuple):
+    """One port of a group, on one L3 agent that its router is bound to."""
+
+    # The group and its port.
+    id: str
+    admin_state_up: bool
+    is_created: bool | None
+    port_id: str
+    revision: int
+    # The port's router, if it has one.
+    router_id: str | None
+    router_is_up: bool | None
+    distributed: bool | None
+    # The router's agent, if it has one.
+    host: str | None
+    agent_is_enabled: bool | None
+    heartbeat_timestamp: datetime.datetime | None
+    configurations: str | None
+    # What that agent last reported for the group, if it has reported.
+    applied: int | None
+    error: str | None
+
+
 def record(
     connection: sa.Connection, host: str, report: rpc.Report
 ) -> list[str]:
@@ -51,7 +75,9 @@ def record(
     wanted: dict[str, dict[str, int]] = {router_id: {} for router_id in report}
     router = store.RouterPort.router_id
     for batch in db_engine.batches(report):
-        query = store.placements(router, store.Group.id, revisions.REVISION)
+        query = store.select_group_ports(
+            router, store.Group.id, revisions.REVISION
+        )
         for row in connection.execute(query.where(router.in_(batch))):
             wanted[row.router_id][row.id] = row.revision
     _replace_rows(
@@ -79,8 +105,10 @@ def finish_creations(connection: sa.Connection, report: rpc.Report) -> None:
     """End PENDING_CREATE for the report's groups that are fully in force."""
     reported = {group_id for groups in report.values() for group_id in groups}
     for batch in db_engine.batches(reported):
-        new = _copies_by_group(connection, batch, _IS_CREATED.is_not(True))
-        if done := [i for i, copies in new.items() if _is_in_force(copies)]:
+        new = _placements_by_group(connection, batch, _IS_CREATED.is_not(True))
+        if done := [
+            i for i, placements in new.items() if _is_in_force(placements)
+        ]:
             connection.execute(
                 sa.update(store.Group)
                 .where(store.Group.id.in_(done))
@@ -91,21 +119,22 @@ def finish_creations(connection: sa.Connection, report: rpc.Report) -> None:
 def _replace_rows(
     connection: sa.Connection,
     host: str,
-    fresh: dict[tuple[str, str], tuple[int, str | None]],
+    reported: dict[tuple[str, str], tuple[int, str | None]],
 ) -> None:
+    """Make a host's rows match its report, writing only what differs."""
     table = firewall_models.FirewallReport
     stored = {
         (row.router_id, row.group_id): (row.revision, row.error)
         for row in connection.execute(sa.select(table).filter_by(host=host))
     }
-    for key in sorted(stored.keys() | fresh.keys()):
-        if stored.get(key) == fresh.get(key):
+    for key in sorted(stored.keys() | reported.keys()):
+        if stored.get(key) == reported.get(key):
             continue
         row = {'host': host, 'router_id': key[0], 'group_id': key[1]}
-        if key not in fresh:
+        if key not in reported:
             connection.execute(sa.delete(table).filter_by(**row))
             continue
-        revision, error = fresh[key]
+        revision, error = reported[key]
         values = {'revision': revision, 'error': error}
         if key in stored:
             update = sa.update(table).filter_by(**row).values(values)
@@ -121,31 +150,37 @@ def _replace_rows(
 def of_groups(
     connection: sa.Connection, group_ids: Collection[str]
 ) -> dict[str, GroupStatus]:
-    copies = _copies_by_group(connection, group_ids)
-    return {group_id: _judge(copies[group_id]) for group_id in group_ids}
+    """Return each group's status, by the group's id."""
+    placements = _placements_by_group(connection, group_ids)
+    return {
+        group_id: _derive_status(placements[group_id])
+        for group_id in group_ids
+    }
 
 
-def _copies_by_group(
+def _placements_by_group(
     connection: sa.Connection,
     group_ids: Collection[str],
     *conditions: sa.ColumnElement[bool],
-) -> dict[str, list[Any]]:
-    copies = collections.defaultdict(list)
+) -> dict[str, list[_Placement]]:
+    placements = collections.defaultdict(list)
     for batch in db_engine.batches(group_ids):
-        query = _copies().where(store.Group.id.in_(batch), *conditions)
+        query = _select_placements().where(
+            store.Group.id.in_(batch), *conditions
+        )
         for row in connection.execute(query):
-            copies[row.id].append(row)
-    return copies
+            placements[row.id].append(_Placement._make(row))
+    return placements
 
 
-def _copies() -> sa.Select[*tuple[Any, ...]]:
-    """Select a row for each port of a group, on each node that hosts it."""
+def _select_placements() -> sa.Select[*tuple[Any, ...]]:
+    """Select the fields of ``_Placement``, in their order."""
     router_id = store.RouterPort.router_id
     router, extras = l3_models.Router, l3_attrs.RouterExtraAttributes
     binding, agent = l3agent.RouterL3AgentBinding, agent_model.Agent
     report = firewall_models.FirewallReport
     return (
-        store.placements(
+        store.select_group_ports(
             store.Group.id,
             store.Group.admin_state_up,
             _IS_CREATED.label('is_created'),
@@ -177,24 +212,26 @@ def _copies() -> sa.Select[*tuple[Any, ...]]:
     )
 
 
-def _judge(copies: Sequence[Any]) -> GroupStatus:
-    if not copies:
+def _derive_status(placements: Sequence[_Placement]) -> GroupStatus:
+    if not placements:
         return GroupStatus(constants.INACTIVE)
-    for copy in copies:
-        if fault := _fault(copy):
-            return GroupStatus(constants.ERROR, fault)
-    hosted = list(filter(_is_hosted, copies))
+    for placement in placements:
+        if error := _find_error(placement):
+            return GroupStatus(constants.ERROR, error)
+    hosted = list(filter(_is_hosted, placements))
     if not hosted:
         return GroupStatus(constants.INACTIVE, 'No L3 agent runs its routers.')
-    group = copies[0]
+    group = placements[0]
     pending = (
         constants.PENDING_UPDATE
         if group.is_created
         else constants.PENDING_CREATE
     )
-    for copy in hosted:
-        if copy.applied != copy.revision:
-            return GroupStatus(pending, f'Waiting for {_agent(copy)}.')
+    for placement in hosted:
+        if placement.applied != placement.revision:
+            return GroupStatus(
+                pending, f'Waiting for {_name_agent(placement)}.'
+            )
     if not group.is_created:
         # The last agent that lagged has just lost its router.
         return GroupStatus(
@@ -205,41 +242,50 @@ def _judge(copies: Sequence[Any]) -> GroupStatus:
     )
 
 
-def _is_in_force(copies: Sequence[Any]) -> bool:
-    hosted = list(filter(_is_hosted, copies))
+def _is_in_force(placements: Sequence[_Placement]) -> bool:
+    hosted = list(filter(_is_hosted, placements))
     return (
         bool(hosted)
-        and not any(map(_fault, copies))
-        and all(copy.applied == copy.revision for copy in hosted)
+        and not any(map(_find_error, placements))
+        and all(
+            placement.applied == placement.revision for placement in hosted
+        )
     )
 
 
-def _is_hosted(copy: Any) -> bool:
-    if copy.host is None or not copy.router_is_up:
+def _is_hosted(placement: _Placement) -> bool:
+    """Return whether an agent should be running the port's router."""
+    if placement.host is None or not placement.router_is_up:
         return False
     return bool(
-        copy.agent_is_enabled
+        placement.agent_is_enabled
         or cfg.CONF.enable_services_on_agents_with_admin_state_down
     )
 
 
-def _fault(copy: Any) -> str | None:
+def _find_error(placement: _Placement) -> str | None:
+    """Return the reason if this placement puts its group in ERROR."""
     # Another provider may have accepted such a port.
-    if copy.router_id is None or copy.distributed:
-        return f'Port {copy.port_id} is not on a legacy or HA router.'
-    if not _is_hosted(copy):
+    if placement.router_id is None or placement.distributed:
+        return f'Port {placement.port_id} is not on a legacy or HA router.'
+    if not _is_hosted(placement):
         return None
-    extensions = text.json_object(copy.configurations).get('extensions', ())
+    extensions = text.json_object(placement.configurations).get(
+        'extensions', ()
+    )
     if objects.EXTENSION_NAME not in extensions:
-        return f'Not enforced: {_agent(copy)} lacks the firewall extension.'
-    if copy.applied == copy.revision:
+        agent = _name_agent(placement)
+        return f'Not enforced: {agent} lacks the firewall extension.'
+    if placement.applied == placement.revision:
         return (
-            f'Failed at {_agent(copy)}: {copy.error}' if copy.error else None
+            f'Failed at {_name_agent(placement)}: {placement.error}'
+            if placement.error
+            else None
         )
-    if agent_utils.is_agent_down(copy.heartbeat_timestamp):
-        return f'Not applied: {_agent(copy)} is dead.'
+    if agent_utils.is_agent_down(placement.heartbeat_timestamp):
+        return f'Not applied: {_name_agent(placement)} is dead.'
     return None
 
 
-def _agent(copy: Any) -> str:
-    return f'the L3 agent on {copy.host} (router {copy.router_id})'
+def _name_agent(placement: _Placement) -> str:
+    return f'the L3 agent on {placement.host} (router {placement.router_id})'

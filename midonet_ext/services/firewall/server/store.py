@@ -25,7 +25,9 @@ Rule = fwaas.FirewallRuleV2
 RULE_ORDER = PolicyRule.position, PolicyRule.firewall_rule_id
 
 
-def placements(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
+def select_group_ports(
+    *columns: sa.SQLColumnExpression[Any],
+) -> sa.Select[*tuple[Any, ...]]:
     """Select from each group's ports, with their routers if they have any."""
     return (
         sa.select(*columns)
@@ -36,15 +38,19 @@ def placements(*columns: Any) -> sa.Select[*tuple[Any, ...]]:
 
 
 def groups_with_policy(policy_id: str) -> sa.ColumnElement[bool]:
+    """Match the groups that use a policy, in either direction."""
     return _groups_with_any([policy_id])
 
 
 def groups_with_rule(rule_id: str) -> sa.ColumnElement[bool]:
+    """Match the groups that use a policy which holds the rule."""
     policies = sa.select(PolicyRule.firewall_policy_id)
     return _groups_with_any(policies.filter_by(firewall_rule_id=rule_id))
 
 
-def _groups_with_any(policies: Any) -> sa.ColumnElement[bool]:
+def _groups_with_any(
+    policies: list[str] | sa.Select[str],
+) -> sa.ColumnElement[bool]:
     return sa.or_(
         Group.ingress_firewall_policy_id.in_(policies),
         Group.egress_firewall_policy_id.in_(policies),
@@ -73,7 +79,8 @@ def group_revisions(
     return list(groups.values())
 
 
-def forget(connection: sa.Connection, group_id: str) -> None:
+def delete_group_records(connection: sa.Connection, group_id: str) -> None:
+    """Delete a group's rows in our tables, which have no foreign key to it."""
     for table in (
         firewall_models.FirewallRevision,
         firewall_models.FirewallReport,
@@ -84,10 +91,11 @@ def forget(connection: sa.Connection, group_id: str) -> None:
 def router_firewall(
     connection: sa.Connection, router_id: str
 ) -> objects.RouterFirewall:
+    """Return all that a node needs to enforce a router's groups."""
     lines = functools.cache(functools.partial(_policy_lines, connection))
     groups = {}
     for row in connection.execute(
-        placements(
+        select_group_ports(
             Group.id,
             Group.admin_state_up,
             Group.ingress_firewall_policy_id.label('ingress'),
@@ -115,6 +123,7 @@ def router_firewall(
 def ports_in_groups(
     connection: sa.Connection, port_ids: Collection[str]
 ) -> list[str]:
+    """Return those of the ports that belong to a group."""
     query = sa.select(GroupPort.port_id).where(GroupPort.port_id.in_(port_ids))
     return list(connection.scalars(query))
 

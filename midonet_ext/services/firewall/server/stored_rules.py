@@ -80,7 +80,11 @@ def _protocol(name: str | None) -> str | None:
 
 @functools.lru_cache(maxsize=2**16)
 def _network(text: str | None) -> str | None:
-    """neutron-fwaas takes all that netaddr does, such as ``fd00::/ffff::``."""
+    """Return an address or a network in CIDR notation.
+
+    neutron-fwaas stores any form that netaddr takes, such as
+    ``fd00::/ffff::``.
+    """
     try:
         return text and str(netaddr.IPNetwork(text))
     except (netaddr.AddrFormatError, ValueError):

@@ -9,7 +9,10 @@ from midonet_ext.services.firewall.server import store
 
 
 def rules_with_range_from_zero(connection: sa.Connection) -> list[str]:
-    """neutron-fwaas shows and enforces such a range as any port."""
+    """Return the ids of the rules with a port range that starts at 0.
+
+    neutron-fwaas shows and enforces such a range as any port.
+    """
     rule = store.Rule
 
     def is_hidden(
@@ -28,9 +31,10 @@ def rules_with_range_from_zero(connection: sa.Connection) -> list[str]:
 
 
 def groups_on_other_projects_routers(connection: sa.Connection) -> list[str]:
+    """Return the ids of the groups that guard another project's router."""
     router = l3_models.Router
     query = (
-        store.placements(store.Group.id)
+        store.select_group_ports(store.Group.id)
         .join(router, router.id == store.RouterPort.router_id)
         .where(router.project_id != store.Group.project_id)
     )

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The load balancers' node half: the agent and its drivers."""

@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 """``neutron-loadbalancer-agent``."""
 
-from typing import Any
-
 from midonet_ext.agent.service import agent
 from midonet_ext.services.loadbalancer import kind
 
 
 class LoadBalancerAgent(agent.ServiceAgent):
+    """The service agent that runs pools, through its load balancer drivers."""
+
     kind = kind.KIND
     driver_namespace = 'midonet_ext.loadbalancer.drivers'
     default_drivers = ['haproxy']
 
-    def configurations(self) -> dict[str, Any]:
-        """Add what the first such agent reported, as clients expect it."""
+    def configurations(self) -> dict[str, object]:
+        """Add the keys of Neutron's original agent, which clients expect."""
         report = super().configurations()
         first = self.drivers.proxies[0].plugin
         return {

@@ -7,7 +7,7 @@ address space, so the addresses that it is given must be checked.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import TypedDict
 
 import netaddr
 from neutron.db import models_v2
@@ -29,12 +29,21 @@ Subnet = models_v2.Subnet
 _EVERY_PROJECT = '*'
 
 
+class SubnetFields(TypedDict):
+    """The fields that we read of a subnet, as the core plugin shows it."""
+
+    id: str
+    network_id: str
+    ip_version: int
+    gateway_ip: str | None
+
+
 def get_usable_subnet(
     context: n_context.Context, subnet_id: str
-) -> dict[str, Any]:
+) -> SubnetFields:
     """Return a subnet, if Neutron would let the caller have a port on it."""
     core = directory.get_plugin()
-    subnet: dict[str, Any] = core.get_subnet(context, subnet_id)
+    subnet: SubnetFields = core.get_subnet(context, subnet_id)
     network = core.get_network(context, subnet['network_id'])
     is_own = network['project_id'] == context.project_id
     # A project can see an external network, but cannot put a port on it.
@@ -48,7 +57,9 @@ def is_isolated(provider: str) -> bool:
     return provider in cfg.CONF[conf.GROUP].isolated_providers
 
 
-def network_is_usable_by(project_id: Any) -> sa.ColumnElement[bool]:
+def network_is_usable_by(
+    project_id: str | sa.SQLColumnExpression[str],
+) -> sa.ColumnElement[bool]:
     """Match the networks that a project owns, or that are shared with it."""
     is_shared = (
         sa.exists()
@@ -70,24 +81,27 @@ def forbidden_members(
 ) -> set[str]:
     """Return those addresses that a shared device may not send to."""
     usable = network_is_usable_by(project_id)
-    ranges = _ranges(connection, usable)
+    ranges = _subnet_ranges(connection, usable)
     outside = {address for address in addresses if address not in ranges}
-    return outside | _taken(connection, ~usable, addresses)
+    return outside | _addresses_in_use(connection, ~usable, addresses)
 
 
 def is_forbidden_vip(
     connection: sa.Connection, project_id: str, subnet_id: str, address: str
 ) -> bool:
-    """Return whether a shared device would answer in another's place."""
+    """Return whether a VIP's address is in use on another project's network.
+
+    A shared device would answer in place of the address's owner.
+    """
     # An admin may have put the VIP on a network that its project cannot use.
     own = connection.scalar(
         sa.select(Subnet.network_id).filter_by(id=subnet_id)
     )
     others = ~network_is_usable_by(project_id) & (Network.id != own)
-    return bool(_taken(connection, others, [address]))
+    return bool(_addresses_in_use(connection, others, [address]))
 
 
-def _taken(
+def _addresses_in_use(
     connection: sa.Connection,
     networks: sa.ColumnElement[bool],
     addresses: Collection[str],
@@ -104,7 +118,7 @@ def _taken(
         Rbac.action == rbac_db_models.ACCESS_EXTERNAL,
         Rbac.target_project == _EVERY_PROJECT,
     )
-    external = _ranges(connection, networks & is_external)
+    external = _subnet_ranges(connection, networks & is_external)
     taken = {address for address in addresses if address in external}
     on_ports = sa.select(Allocation.ip_address).join(
         Network, Network.id == Allocation.network_id
@@ -115,7 +129,7 @@ def _taken(
     return taken
 
 
-def _ranges(
+def _subnet_ranges(
     connection: sa.Connection, networks: sa.ColumnElement[bool]
 ) -> netaddr.IPSet:
     cidrs = sa.select(Subnet.cidr).join(

@@ -17,6 +17,7 @@ from midonet_ext.services.loadbalancer.server import errors
 def check_member(
     session: orm.Session, pool: models.Pool, member: models.PoolMember
 ) -> None:
+    """Refuse a member that the pool may not use, or its VIP cannot reach."""
     if _is_on_shared_device(session, pool):
         _check_allowed(session, pool, [member.address])
     if pool.vip:
@@ -26,7 +27,10 @@ def check_member(
 def check_vip(
     session: orm.Session, pool: models.Pool, vip: models.Vip
 ) -> None:
-    """Check the pool's members too, as the VIP opens a way to them."""
+    """Refuse a VIP that the pool may not have.
+
+    The pool's members are checked too, as the VIP opens a way to them.
+    """
     members = session.scalars(
         sa.select(models.PoolMember.address).filter_by(pool_id=pool.id)
     ).all()

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Find the stored rows that use what their project may not use."""
+"""Find load balancers that use a network or address which they may not.
+
+The API refuses new ones. The upgrade check reports those that are stored.
+"""
 
 import collections
 from typing import Any

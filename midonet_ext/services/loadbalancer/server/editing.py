@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What every change to a pool's contents goes through."""
+"""The transaction in which a pool, or anything in it, is changed."""
 
 from collections.abc import Iterator, Mapping
 import contextlib
@@ -7,6 +7,7 @@ from typing import Any
 
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
+from neutron_lib.db import model_base
 from oslo_db import exception as db_exc
 
 from midonet_ext.db.models import loadbalancer as models
@@ -16,17 +17,28 @@ from midonet_ext.services.framework import service
 from midonet_ext.services.loadbalancer.server import errors
 from midonet_ext.services.loadbalancer.server import store
 
+# A request's body, after Neutron has validated it and filled in the defaults.
 Body = dict[str, Any]
 
 
 class PoolEdit:
+    """One transaction that changes pools.
+
+    Advance each pool before you read or change its contents. That locks the
+    pool, and has its agent fetch it again after the commit.
+    """
+
     def __init__(self, context: n_context.Context, edit: service.Edit) -> None:
         self.context = context
         self.session = edit.session
         self.bindings = edit
 
-    def open(self, pool_id: str) -> tuple[models.Pool, int]:
-        """Return a pool that the caller may see, and its new revision."""
+    def advance_and_schedule(self, pool_id: str) -> tuple[models.Pool, int]:
+        """Advance a pool's revision, and schedule it if it has no device.
+
+        Return the pool and its new revision. Raise if the caller may not see
+        the pool, or if no agent can take it.
+        """
         state = self._advance(pool_id)
         pool = store.get(self.context, models.Pool, pool_id)
         if state.device_id is None:
@@ -39,8 +51,8 @@ class PoolEdit:
                 ) from None
         return pool, state.revision
 
-    def touch(self, pool_id: str) -> int:
-        """Return a new revision, even of a pool that no agent can take."""
+    def advance(self, pool_id: str) -> int:
+        """Advance a pool's revision and return it, without scheduling it."""
         return self._advance(pool_id).revision
 
     def _advance(self, pool_id: str) -> bindings.State:
@@ -50,8 +62,8 @@ class PoolEdit:
         return state
 
 
-class Editor:
-    """The base of the plugin's parts."""
+class EditingMixin:
+    """The base of the plugin's mixins, which gives them a ``PoolEdit``."""
 
     service: service.Service
 
@@ -69,7 +81,7 @@ class Editor:
             raise errors.NoEligibleBackend(reasons=reasons) from None
 
 
-def assign(row: Any, body: Mapping[str, Any]) -> None:
-    """Copy the attributes that are columns."""
+def set_columns(row: model_base.BASEV2, body: Mapping[str, object]) -> None:
+    """Copy those of a request's attributes that are columns of the row."""
     for name in body.keys() & row.__table__.columns.keys():
         setattr(row, name, body[name])

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Keep Neutron's own resources in step with the load balancers on them."""
 
-from typing import Any
-
 from neutron.db import models_v2
+from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
 from neutron_lib.callbacks import events
 from neutron_lib.callbacks import registry
@@ -20,29 +19,45 @@ _FIXED_FIELDS = ('fixed_ips', 'mac_address', 'device_owner', 'device_id')
 
 
 @registry.has_registry_receivers
-class Guards(editing.Editor):
+class CoreResourceMixin(editing.EditingMixin):
+    """Reacts to changes of the networks, subnets and ports that pools use.
+
+    It refuses a change that would break a load balancer, and passes a new
+    route or MTU on to the agents.
+    """
+
     @registry.receives(resources.SUBNET, [events.BEFORE_DELETE])
-    def _keep_subnet(self, *event: object, payload: Any) -> None:
-        if user := _user_of(payload.context, [payload.resource_id]):
-            raise n_exc.SubnetInUse(subnet_id=payload.resource_id, reason=user)
+    def _prevent_subnet_delete(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
+        if reason := _describe_use(payload.context, [payload.resource_id]):
+            raise n_exc.SubnetInUse(
+                subnet_id=payload.resource_id, reason=reason
+            )
 
     @registry.receives(resources.NETWORK, [events.BEFORE_DELETE])
-    def _keep_network(self, *event: object, payload: Any) -> None:
+    def _prevent_network_delete(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
         network_id = payload.resource_id
         subnets = sa.select(models_v2.Subnet.id).filter_by(
             network_id=network_id
         )
-        if user := _user_of(payload.context, subnets):
-            raise n_exc.NetworkInUse(net_id=network_id, reason=user)
+        if reason := _describe_use(payload.context, subnets):
+            raise n_exc.NetworkInUse(net_id=network_id, reason=reason)
 
     @registry.receives(resources.PORT, [events.BEFORE_DELETE])
-    def _keep_port(self, *event: object, payload: Any) -> None:
+    def _prevent_port_delete(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
         port = payload.metadata.get('port')
         if not port or port['device_owner'] == kind.PORT_OWNER:
             _refuse_if_in_use(payload.context, payload.resource_id)
 
     @registry.receives(resources.PORT, [events.BEFORE_UPDATE])
-    def _keep_addresses(self, *event: object, payload: Any) -> None:
+    def _prevent_port_update(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
         port, changes = payload.states
         if port['device_owner'] == kind.PORT_OWNER and any(
             changes[name] != port[name]
@@ -52,22 +67,29 @@ class Guards(editing.Editor):
             _refuse_if_in_use(payload.context, payload.resource_id)
 
     @registry.receives(resources.SUBNET, [events.AFTER_UPDATE])
-    def _follow_routes(self, *event: object, payload: Any) -> None:
+    def _on_subnet_update(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
         allocations = sa.select(models_v2.IPAllocation.port_id)
         ports = allocations.filter_by(subnet_id=payload.resource_id)
-        self._refresh(payload.context, ports)
+        self._advance_pools(payload.context, ports)
 
     @registry.receives(resources.NETWORK, [events.AFTER_UPDATE])
-    def _follow_mtu(self, *event: object, payload: Any) -> None:
+    def _on_network_update(
+        self, *event: object, payload: events.DBEventPayload
+    ) -> None:
         before, after = payload.states
         if before.get('mtu') != after.get('mtu'):
             ports = sa.select(models_v2.Port.id)
-            self._refresh(
+            self._advance_pools(
                 payload.context, ports.filter_by(network_id=after['id'])
             )
 
     @db_api.retry_if_session_inactive()
-    def _refresh(self, context: Any, port_ids: Any) -> None:
+    def _advance_pools(
+        self, context: n_context.Context, port_ids: sa.Select[str]
+    ) -> None:
+        """Have the agents fetch the pools whose VIPs have these ports."""
         pools = sa.select(models.Vip.pool_id).order_by(models.Vip.pool_id)
         with self._editing(context) as edit:
             for pool_id in edit.session.scalars(
@@ -76,7 +98,9 @@ class Guards(editing.Editor):
                 edit.bindings.advance(pool_id)
 
 
-def _user_of(context: Any, subnet_ids: Any) -> str | None:
+def _describe_use(
+    context: n_context.Context, subnet_ids: list[str] | sa.Select[str]
+) -> str | None:
     """Say what uses the subnets, without naming another project's resource."""
     with db_api.CONTEXT_READER.using(context) as session:
         for noun, model in ('Pool', models.Pool), ('VIP', models.Vip):
@@ -88,7 +112,7 @@ def _user_of(context: Any, subnet_ids: Any) -> str | None:
     return None
 
 
-def _refuse_if_in_use(context: Any, port_id: str) -> None:
+def _refuse_if_in_use(context: n_context.Context, port_id: str) -> None:
     with db_api.CONTEXT_READER.using(context) as session:
         query = sa.select(models.Vip.id).filter_by(port_id=port_id)
         if vip_id := session.scalar(query):

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Pools' members."""
-
-from typing import Any
+"""The API's ``/lb/members``."""
 
 from neutron_lib.db import api as db_api
 from oslo_utils import uuidutils
@@ -20,10 +18,12 @@ Context = store.Context
 MAX_MEMBERS = 2000
 
 
-class Members(editing.Editor):
+class MemberMixin(editing.EditingMixin):
+    """The plugin's methods for members."""
+
     def get_member(
         self, context: Context, id: str, fields: store.Fields = None
-    ) -> Any:
+    ) -> views.View:
         return store.show(context, models.PoolMember, id, fields)
 
     def get_members(
@@ -31,21 +31,21 @@ class Members(editing.Editor):
         context: Context,
         filters: store.Filters | None = None,
         fields: store.Fields = None,
-    ) -> Any:
+    ) -> list[views.View]:
         return store.find(context, models.PoolMember, filters, fields)
 
     def get_members_count(
         self, context: Context, filters: store.Filters
-    ) -> Any:
+    ) -> int:
         return store.count(context, models.PoolMember, filters)
 
     @db_api.retry_if_session_inactive()
     def create_member(self, context: Context, member: Body) -> views.View:
         row = models.PoolMember(id=uuidutils.generate_uuid())
-        editing.assign(row, member['member'])
+        editing.set_columns(row, member['member'])
         with self._editing(context) as edit:
-            _join(edit, row, row.pool_id, is_new=True)
-            return store.view(context, row)
+            _add_to_pool(edit, row, row.pool_id, is_new=True)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def update_member(
@@ -56,31 +56,32 @@ class Members(editing.Editor):
             row = store.get(context, models.PoolMember, id, lock=True)
             pool_id = body.pop('pool_id', row.pool_id)
             if pool_id == row.pool_id:
-                _, row.changed = edit.open(pool_id)
+                _, row.changed = edit.advance_and_schedule(pool_id)
             else:
-                left = row.pool_id
-                _join(edit, row, pool_id, is_new=False)
-                edit.touch(left)
-            editing.assign(row, body)
-            return store.view(context, row)
+                old_pool_id = row.pool_id
+                _add_to_pool(edit, row, pool_id, is_new=False)
+                edit.advance(old_pool_id)
+            editing.set_columns(row, body)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def delete_member(self, context: Context, id: str) -> None:
         with self._editing(context) as edit:
             row = store.get(context, models.PoolMember, id, lock=True)
-            edit.touch(row.pool_id)
+            edit.advance(row.pool_id)
             edit.session.delete(row)
 
 
-def _join(
+def _add_to_pool(
     edit: editing.PoolEdit, row: models.PoolMember, pool_id: str, is_new: bool
 ) -> None:
-    pool, revision = edit.open(pool_id)
+    """Check a new or a moved member, and put it in the pool."""
+    pool, revision = edit.advance_and_schedule(pool_id)
     others = sa.select(models.PoolMember.id).filter_by(pool_id=pool.id)
-    if twin := edit.session.scalar(
+    if duplicate := edit.session.scalar(
         others.filter_by(address=row.address, protocol_port=row.protocol_port)
     ):
-        raise errors.MemberExists(id=twin, pool_id=pool.id)
+        raise errors.MemberExists(id=duplicate, pool_id=pool.id)
     if edit.session.scalar(others.offset(MAX_MEMBERS - 1).limit(1)):
         raise errors.PoolFull(most=MAX_MEMBERS, what='members')
     addresses.check_member(edit.session, pool, row)

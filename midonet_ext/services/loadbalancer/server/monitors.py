@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Health monitors, and their links to pools."""
+"""The API's ``/lb/health_monitors``, and the monitors' links to pools."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from neutron_lib.db import api as db_api
 from oslo_utils import uuidutils
@@ -18,10 +17,12 @@ Body = editing.Body
 Context = store.Context
 
 
-class Monitors(editing.Editor):
+class MonitorMixin(editing.EditingMixin):
+    """The plugin's methods for health monitors."""
+
     def get_health_monitor(
         self, context: Context, id: str, fields: store.Fields = None
-    ) -> Any:
+    ) -> views.View:
         return store.show(context, models.Monitor, id, fields)
 
     def get_health_monitors(
@@ -29,12 +30,12 @@ class Monitors(editing.Editor):
         context: Context,
         filters: store.Filters | None = None,
         fields: store.Fields = None,
-    ) -> Any:
+    ) -> list[views.View]:
         return store.find(context, models.Monitor, filters, fields)
 
     def get_health_monitors_count(
         self, context: Context, filters: store.Filters
-    ) -> Any:
+    ) -> int:
         return store.count(context, models.Monitor, filters)
 
     @db_api.retry_if_session_inactive()
@@ -45,7 +46,7 @@ class Monitors(editing.Editor):
         _assign(row, health_monitor['health_monitor'])
         with self._editing(context) as edit:
             edit.session.add(row)
-            return store.view(context, row)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def update_health_monitor(
@@ -56,8 +57,8 @@ class Monitors(editing.Editor):
             row = store.get(context, models.Monitor, id, lock=True)
             _assign(row, health_monitor['health_monitor'])
             for link in row.links:
-                link.changed = edit.touch(link.pool_id)
-            return store.view(context, row)
+                link.changed = edit.advance(link.pool_id)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def delete_health_monitor(self, context: Context, id: str) -> None:
@@ -73,7 +74,7 @@ class Monitors(editing.Editor):
         self, context: Context, pool_id: str, id: str
     ) -> None:
         with self._editing(context) as edit:
-            pool, revision = edit.open(pool_id)
+            pool, revision = edit.advance_and_schedule(pool_id)
             linked = [link.monitor_id for link in pool.links]
             if id in linked:
                 raise errors.PoolMonitorAssociationExists(
@@ -88,7 +89,7 @@ class Monitors(editing.Editor):
         self, context: Context, pool_id: str, id: str
     ) -> None:
         with self._editing(context) as edit:
-            revision = edit.touch(pool_id)
+            revision = edit.advance(pool_id)
             pool = store.get(context, models.Pool, pool_id)
             linked = {link.monitor_id for link in pool.links}
             if id not in linked:
@@ -104,6 +105,7 @@ def set_links(
     revision: int,
     monitor_ids: Iterable[str],
 ) -> None:
+    """Link a pool to exactly these monitors, as of its new revision."""
     links = {link.monitor_id: link for link in pool.links}
     for monitor_id in sorted(set(monitor_ids)):
         if links.pop(monitor_id, None) is None:
@@ -116,6 +118,6 @@ def set_links(
 
 
 def _assign(row: models.Monitor, body: Body) -> None:
-    editing.assign(row, body)
+    editing.set_columns(row, body)
     if row.delay < row.timeout:
         raise errors.DelayOrTimeoutInvalid()

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``lbaas`` service plugin."""
 
-from typing import Any
-
 from neutron.api import extensions as neutron_extensions
 from neutron.db import servicetype_db
 from neutron.services import provider_configuration
 from neutron_lib.services import base
 from oslo_config import cfg
+import oslo_messaging
 
 from midonet_ext import extensions
 from midonet_ext.common import preload
@@ -24,10 +23,10 @@ from midonet_ext.services.loadbalancer.server import vips
 
 
 class _Providers(provider_configuration.ProviderConfiguration):
-    """For ``/service-providers``. The drivers are the agents' to load."""
+    """Lists the providers for ``/service-providers``, and loads no driver."""
 
     def __init__(self, names: list[str]) -> None:
-        self.providers: dict[Any, Any] = {}
+        self.providers: dict[tuple[str, str], object] = {}
         for name in names:
             self.add_provider(
                 {
@@ -40,13 +39,18 @@ class _Providers(provider_configuration.ProviderConfiguration):
 
 
 class LoadBalancerPlugin(
-    pools.Pools,
-    vips.Vips,
-    members.Members,
-    monitors.Monitors,
-    guards.Guards,
+    pools.PoolMixin,
+    vips.VipMixin,
+    members.MemberMixin,
+    monitors.MonitorMixin,
+    guards.CoreResourceMixin,
     base.ServicePluginBase,
 ):
+    """Serves the load balancer API, and schedules pools to agents.
+
+    Each resource's methods are in a mixin of its own.
+    """
+
     supported_extension_aliases = [
         definition.ALIAS,
         'lbaas_agent_scheduler',
@@ -75,5 +79,7 @@ class LoadBalancerPlugin(
     def get_plugin_description(self) -> str:
         return 'Load balancers on service agents'
 
-    def start_rpc_listeners(self) -> Any:
+    def start_rpc_listeners(
+        self,
+    ) -> list[oslo_messaging.MessageHandlingServer]:
         return self.service.listen(port_binding.PortBindingEndpoint())

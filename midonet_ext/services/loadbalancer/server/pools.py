@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Pools."""
-
-from typing import Any
+"""The API's ``/lb/pools``."""
 
 from neutron.common import utils as n_utils
 from neutron.services import provider_configuration
@@ -27,13 +25,15 @@ Body = editing.Body
 Context = store.Context
 
 
-class Pools(editing.Editor):
+class PoolMixin(editing.EditingMixin):
+    """The plugin's methods for pools."""
+
     # The first is the default.
     providers: list[str]
 
     def get_pool(
         self, context: Context, id: str, fields: store.Fields = None
-    ) -> Any:
+    ) -> views.View:
         return store.show(context, models.Pool, id, fields)
 
     def get_pools(
@@ -41,37 +41,37 @@ class Pools(editing.Editor):
         context: Context,
         filters: store.Filters | None = None,
         fields: store.Fields = None,
-    ) -> Any:
+    ) -> list[views.View]:
         return store.find(context, models.Pool, filters, fields)
 
-    def get_pools_count(self, context: Context, filters: store.Filters) -> Any:
+    def get_pools_count(self, context: Context, filters: store.Filters) -> int:
         return store.count(context, models.Pool, filters)
 
     @db_api.retry_if_session_inactive()
     def create_pool(self, context: Context, pool: Body) -> views.View:
         body = pool['pool']
-        request = self._request(context, body)
+        request = self._placement_request(context, body)
         row = models.Pool(id=uuidutils.generate_uuid())
-        editing.assign(row, body)
+        editing.set_columns(row, body)
         with self._editing(context) as edit:
             edit.bindings.create(row.id, request)
             edit.session.add(row)
             edit.session.flush()
             edit.session.add(statistics.zeros(row.id))
             monitors.set_links(edit, row, 1, body['health_monitors'])
-            return store.view(context, row)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def update_pool(self, context: Context, id: str, pool: Body) -> views.View:
         body = pool['pool']
         with self._editing(context) as edit:
-            row, revision = edit.open(id)
-            editing.assign(row, body)
+            row, revision = edit.advance_and_schedule(id)
+            editing.set_columns(row, body)
             if 'health_monitors' in body:
                 monitors.set_links(
                     edit, row, revision, body['health_monitors']
                 )
-            return store.view(context, row)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def delete_pool(self, context: Context, id: str) -> None:
@@ -86,12 +86,14 @@ class Pools(editing.Editor):
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_READER
-    def get_pool_stats(self, context: Context, id: str) -> views.View:
+    def get_pool_stats(self, context: Context, id: str) -> dict[str, int]:
         return statistics.show(context.session, id)
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_READER
-    def get_pools_on_agent(self, context: Context, agent_id: str) -> Any:
+    def get_pools_on_agent(
+        self, context: Context, agent_id: str
+    ) -> list[views.View]:
         connection = context.session.connection()
         ids = bindings.on_agent(connection, text.one_line(agent_id, 255))
         return self.get_pools(context, {'id': ids})
@@ -105,14 +107,17 @@ class Pools(editing.Editor):
             raise errors.NoActiveLbaasAgent(id=id, reasons='it was deleted')
         return state.agent_id
 
-    def _request(self, context: Context, body: Body) -> placement.Request:
+    def _placement_request(
+        self, context: Context, body: Body
+    ) -> placement.Request:
+        """Check a new pool's provider and subnet, and say what it needs."""
         provider = body['provider'] or self.providers[0]
         if provider not in self.providers:
             raise provider_configuration.ServiceProviderNotFound(
                 provider=provider, service_type=definition.PLUGIN_TYPE
             )
         subnet = access.get_usable_subnet(context, body['subnet_id'])
-        core: Any = directory.get_plugin()
+        core = directory.get_plugin()
         network = core.get_network(context.elevated(), subnet['network_id'])
         return placement.Request(
             kind.KIND.agent_type,

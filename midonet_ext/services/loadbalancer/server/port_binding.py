@@ -37,6 +37,8 @@ class _Request(NamedTuple):
 
 
 class _Outdated(n_exc.Conflict):
+    """Aborts the port's update, if the agent's request has become outdated."""
+
     message = _('The pool or its VIP has moved.')
 
 
@@ -93,7 +95,7 @@ class PortBindingEndpoint:
         if (
             request
             and request.port_id == payload.resource_id
-            and not _still_holds(payload.context.session, request)
+            and not _is_still_current(payload.context.session, request)
         ):
             raise _Outdated()
 
@@ -121,8 +123,11 @@ def misbound_pool_ids(session: orm.Session) -> list[str]:
     )
 
 
-def _still_holds(session: orm.Session, request: _Request) -> bool:
-    """The locks keep the VIP and the pool where they are until the commit."""
+def _is_still_current(session: orm.Session, request: _Request) -> bool:
+    """Return whether the port is still the pool's, and the pool the host's.
+
+    The locks keep the VIP and the pool where they are until the commit.
+    """
     vip = sa.select(models.Vip.pool_id).filter_by(port_id=request.port_id)
     if session.scalar(vip.with_for_update()) != request.pool_id:
         return False

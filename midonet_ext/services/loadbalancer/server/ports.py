@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ports that hold VIPs' addresses."""
 
-from collections.abc import Mapping
 import contextlib
 import datetime
-from typing import Any
 
+from neutron import neutron_plugin_base_v2
 from neutron import policy
 from neutron.db import models_v2
 from neutron.ipam import exceptions as ipam_exc
@@ -23,22 +22,26 @@ from midonet_ext.common import lbaas_fields
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import access
+from midonet_ext.services.loadbalancer.server import editing
 
 Context = n_context.Context
 
-# It tells our ports from those of any other load balancer.
+# This prefix of ``device_id`` tells our ports from other load balancers'.
 _DEVICE_PREFIX = 'midonet-vip-'
 _ORPHAN_AGE = datetime.timedelta(minutes=10)
 
 
-def _core() -> Any:
+def _core() -> neutron_plugin_base_v2.NeutronPluginBaseV2:
     return directory.get_plugin()
 
 
 def create(
-    context: Context, vip: Mapping[str, Any], pool_subnet_id: str
+    context: Context, vip: editing.Body, pool_subnet_id: str
 ) -> tuple[str, str]:
-    """Return the new port's id, and the VIP's address."""
+    """Create a VIP's port, and return its id and the VIP's address.
+
+    Call this outside any transaction.
+    """
     subnet = access.get_usable_subnet(context, vip['subnet_id'])
     port = {
         'project_id': vip['project_id'],

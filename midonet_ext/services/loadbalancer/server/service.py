@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What the load balancer agents are told, and what they tell."""
+"""The load balancers' part in the service framework."""
 
 from collections.abc import Collection
 import ipaddress
-from typing import Any
 
 from neutron.db import models_v2
 from neutron.plugins.ml2 import models as ml2_models
@@ -17,10 +16,10 @@ from midonet_ext.runtime import jobs
 from midonet_ext.scheduler import bindings
 from midonet_ext.services.framework import service
 from midonet_ext.services.loadbalancer import kind
+from midonet_ext.services.loadbalancer import messages
 from midonet_ext.services.loadbalancer.server import port_binding
 from midonet_ext.services.loadbalancer.server import ports
 from midonet_ext.services.loadbalancer.server import statistics
-from midonet_ext.services.loadbalancer.server import views
 
 LOG = logging.getLogger(__name__)
 
@@ -28,6 +27,11 @@ _SWEEP_INTERVAL = 60.0
 
 
 class PoolService(service.Service):
+    """Describes pools to their agents, and stores what the agents measure.
+
+    It also adds two periodic jobs, which repair the VIPs' ports.
+    """
+
     kind = kind.KIND
 
     def __init__(self) -> None:
@@ -47,7 +51,7 @@ class PoolService(service.Service):
 
     def describe(
         self, session: orm.Session, resource_ids: Collection[str]
-    ) -> dict[str, dict[str, Any]]:
+    ) -> dict[str, messages.PoolDescription]:
         pools = session.scalars(
             sa.select(models.Pool)
             .where(models.Pool.id.in_(resource_ids))
@@ -56,7 +60,10 @@ class PoolService(service.Service):
         return {pool.id: _describe(session, pool) for pool in pools.all()}
 
     def observe(
-        self, session: orm.Session, state: bindings.State, seen: Any
+        self,
+        session: orm.Session,
+        state: bindings.State,
+        seen: messages.PoolMeasurements,
     ) -> None:
         if row := session.get(models.Stats, state.resource_id):
             statistics.record(row, state.device_id, seen['counters'])
@@ -69,7 +76,10 @@ class PoolService(service.Service):
         )
 
     def _repair_bindings(self) -> float:
-        """A new revision makes an agent read the port again, and bind it."""
+        """Advance each pool whose VIP's port is bound to the wrong host.
+
+        The new revision makes the agent read the port again, and bind it.
+        """
         with self.editing(n_context.get_admin_context()) as edit:
             for pool_id in port_binding.misbound_pool_ids(edit.session):
                 LOG.warning('The port of pool %s is bound elsewhere', pool_id)
@@ -82,31 +92,68 @@ def _delete_orphans() -> float:
     return _SWEEP_INTERVAL
 
 
-def _describe(session: orm.Session, pool: models.Pool) -> dict[str, Any]:
-    """What is administratively down is left out."""
+def _describe(
+    session: orm.Session, pool: models.Pool
+) -> messages.PoolDescription:
     monitors = (link.monitor for link in pool.links)
     vip = pool.vip if pool.vip and pool.vip.admin_state_up else None
     return {
-        **views.pick(pool, 'protocol', 'lb_method', 'admin_state_up'),
+        'protocol': pool.protocol,
+        'lb_method': pool.lb_method,
+        'admin_state_up': pool.admin_state_up,
         'members': [
-            views.pick(member, 'id', 'address', 'protocol_port', 'weight')
+            _describe_member(member)
             for member in pool.members
             if member.admin_state_up
         ],
         'monitors': [
-            views.pick(monitor, 'id', 'type', 'delay', 'timeout')
-            | views.pick(monitor, 'max_retries', *views.HTTP_FIELDS)
+            _describe_monitor(monitor)
             for monitor in monitors
             if monitor.admin_state_up
         ],
-        'vip': vip
-        and views.pick(vip, 'id', 'address', 'protocol_port')
-        | views.pick(vip, 'connection_limit', 'persistence', 'cookie_name')
-        | {'port': _describe_port(session, vip.port_id)},
+        'vip': _describe_vip(session, vip) if vip else None,
     }
 
 
-def _describe_port(session: orm.Session, port_id: str) -> dict[str, Any]:
+def _describe_member(member: models.PoolMember) -> messages.MemberDescription:
+    return {
+        'id': member.id,
+        'address': member.address,
+        'protocol_port': member.protocol_port,
+        'weight': member.weight,
+    }
+
+
+def _describe_monitor(monitor: models.Monitor) -> messages.MonitorDescription:
+    return {
+        'id': monitor.id,
+        'type': monitor.type,
+        'delay': monitor.delay,
+        'timeout': monitor.timeout,
+        'max_retries': monitor.max_retries,
+        'http_method': monitor.http_method,
+        'url_path': monitor.url_path,
+        'expected_codes': monitor.expected_codes,
+    }
+
+
+def _describe_vip(
+    session: orm.Session, vip: models.Vip
+) -> messages.VipDescription:
+    return {
+        'id': vip.id,
+        'address': vip.address,
+        'protocol_port': vip.protocol_port,
+        'connection_limit': vip.connection_limit,
+        'persistence': vip.persistence,
+        'cookie_name': vip.cookie_name,
+        'port': _describe_port(session, vip.port_id),
+    }
+
+
+def _describe_port(
+    session: orm.Session, port_id: str
+) -> messages.PortDescription:
     port, allocation = models_v2.Port, models_v2.IPAllocation
     subnet, route = models_v2.Subnet, models_v2.SubnetRoute
     binding = ml2_models.PortBinding
@@ -134,7 +181,10 @@ def _describe_port(session: orm.Session, port_id: str) -> dict[str, Any]:
             session.execute(own.filter_by(subnet_id=subnet_id)).all()
         )
     return {
-        **views.pick(row, 'id', 'network_id', 'mac_address', 'mtu'),
+        'id': row.id,
+        'network_id': row.network_id,
+        'mac_address': row.mac_address,
+        'mtu': row.mtu,
         'host': row.host if row.admin_state_up else None,
         'addresses': addresses,
         'routes': routes,

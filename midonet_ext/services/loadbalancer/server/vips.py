@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Virtual IP addresses."""
-
-from typing import Any
+"""The API's ``/lb/vips``: the pools' virtual IP addresses."""
 
 from neutron_lib.db import api as db_api
 from oslo_utils import uuidutils
@@ -21,10 +19,12 @@ Body = editing.Body
 Context = store.Context
 
 
-class Vips(editing.Editor):
+class VipMixin(editing.EditingMixin):
+    """The plugin's methods for VIPs."""
+
     def get_vip(
         self, context: Context, id: str, fields: store.Fields = None
-    ) -> Any:
+    ) -> views.View:
         return store.show(context, models.Vip, id, fields)
 
     def get_vips(
@@ -32,13 +32,13 @@ class Vips(editing.Editor):
         context: Context,
         filters: store.Filters | None = None,
         fields: store.Fields = None,
-    ) -> Any:
+    ) -> list[views.View]:
         return store.find(context, models.Vip, filters, fields)
 
-    def get_vips_count(self, context: Context, filters: store.Filters) -> Any:
+    def get_vips_count(self, context: Context, filters: store.Filters) -> int:
         return store.count(context, models.Vip, filters)
 
-    def create_vip(self, context: Context, vip: Body) -> Any:
+    def create_vip(self, context: Context, vip: Body) -> views.View:
         body = {**vip['vip'], 'id': uuidutils.generate_uuid()}
         draft = _new_row(body)
         with db_api.CONTEXT_READER.using(context):
@@ -49,7 +49,8 @@ class Vips(editing.Editor):
         port_id, address = ports.create(context, body, pool_subnet_id)
         try:
             body.update(port_id=port_id, address=address)
-            return self._insert_vip(context, body)
+            created: views.View = self._insert_vip(context, body)
+            return created
         except Exception:
             ports.delete(context, port_id)
             raise
@@ -64,24 +65,26 @@ class Vips(editing.Editor):
             addresses.check_vip(edit.session, pool, row)
             if state and state.device_id is None:
                 edit.bindings.move(state)
-            row.created = row.changed = edit.touch(pool.id)
+            row.created = row.changed = edit.advance(pool.id)
             edit.session.add(row)
-            return store.view(context, row)
+            return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
     def update_vip(self, context: Context, id: str, vip: Body) -> views.View:
         body = vip['vip']
         with self._editing(context) as edit:
             row = store.get(context, models.Vip, id, lock=True)
-            pool, revision = edit.open(body.get('pool_id', row.pool_id))
+            pool, revision = edit.advance_and_schedule(
+                body.get('pool_id', row.pool_id)
+            )
             if pool.id != row.pool_id:
                 _check_pool(row, pool)
                 addresses.check_vip(edit.session, pool, row)
-                edit.touch(row.pool_id)
+                edit.advance(row.pool_id)
                 row.created = 0
             _assign(row, body)
             row.changed = revision
-            return store.view(context, row)
+            return store.show_changed(context, row)
 
     def delete_vip(self, context: Context, id: str) -> None:
         ports.delete(context, self._delete_vip_row(context, id))
@@ -90,7 +93,7 @@ class Vips(editing.Editor):
     def _delete_vip_row(self, context: Context, id: str) -> str:
         with self._editing(context) as edit:
             row = store.get(context, models.Vip, id, lock=True)
-            edit.touch(row.pool_id)
+            edit.advance(row.pool_id)
             edit.session.delete(row)
             return row.port_id
 
@@ -102,7 +105,7 @@ def _new_row(body: Body) -> models.Vip:
 
 
 def _assign(row: models.Vip, body: Body) -> None:
-    editing.assign(row, body)
+    editing.set_columns(row, body)
     if 'session_persistence' in body:
         persistence = body['session_persistence'] or {}
         row.persistence = persistence.get('type')
@@ -115,6 +118,7 @@ def _assign(row: models.Vip, body: Body) -> None:
 
 
 def _check_pool(row: models.Vip, pool: models.Pool) -> None:
+    """Check that the pool can take this VIP."""
     if row.project_id != pool.project_id:
         raise errors.ProjectMismatch()
     if row.protocol != pool.protocol:

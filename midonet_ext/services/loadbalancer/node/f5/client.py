@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""BIG-IP's iControl REST."""
+"""A client of iControl REST, the API of F5's BIG-IP."""
 
 from collections.abc import Iterator, Sequence
 import contextlib
@@ -10,6 +10,7 @@ from midonet_ext.common import http
 from midonet_ext.common import http_errors
 from midonet_ext.common import jsonstream
 
+# An object in the device's own JSON, whose keys depend on its kind.
 Item = dict[str, Any]
 
 _PAGE_SIZE = 500
@@ -18,6 +19,8 @@ _RENEW_EARLY = 60
 
 
 class Change(NamedTuple):
+    """One request that creates, changes or deletes an object on the device."""
+
     method: str
     path: str
     body: Item | None = None
@@ -28,7 +31,7 @@ def item_path(collection: str, partition: str, name: str) -> str:
 
 
 class BigIp(http.Session):
-    """Paths are those below ``/mgmt/tm/``."""
+    """A session with one device. Its paths are relative to ``/mgmt/tm/``."""
 
     PEER = 'the device'
     TOKEN_HEADER = 'X-F5-Auth-Token'
@@ -54,6 +57,7 @@ class BigIp(http.Session):
         return answer
 
     def find(self, path: str) -> Item | None:
+        """Return the object at a path, or None if there is none."""
         try:
             return self.call('GET', path)
         except http_errors.Refused as error:

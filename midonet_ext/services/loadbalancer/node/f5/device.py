@@ -20,25 +20,36 @@ LOG = logging.getLogger(__name__)
 
 
 class BigIpDevice:
+    """Makes one partition of a BIG-IP hold the pools that it should."""
+
     def __init__(self, endpoint: http.RestEndpoint, partition: str) -> None:
         self._api = client.BigIp(endpoint)
         self._partition = partition
         # An earlier run of the agent may have ended before it could save.
         self._is_saved = False
         # Or before it could delete a node that had lost its last member.
-        self._is_swept = False
+        self._are_nodes_clean = False
 
     def survey(self) -> dict[str, driver.Observation]:
+        """Return what is measured of each pool in the partition, by its id.
+
+        This also creates the partition, deletes unused nodes and saves the
+        device's configuration, if any of that is due.
+        """
         if not self._api.find(f'auth/partition/{self._partition}'):
             self._api.call('POST', 'auth/partition', {'name': self._partition})
-        self._sweep_nodes()
+        self._clean_up_nodes()
         self._save()
         return {
             pool_id: self._observe(pool_id) for pool_id in self._pool_ids()
         }
 
     def converge(self, pool_id: str, pool: model.Pool | None) -> None:
-        """It reads before it writes, so a lost answer needs no care."""
+        """Make the device's objects match a pool, or with None delete them.
+
+        The device is read first, so it is safe to repeat a call whose answer
+        was lost.
+        """
         names = objects.Names(self._partition, pool_id)
         addresses = {m.address for m in pool.members} if pool else set()
         try:
@@ -49,13 +60,15 @@ class BigIpDevice:
             except http_errors.Refused:
                 # Another agent may just have added or deleted one of them.
                 before, nodes = nodes, self._read_nodes()
-                if nodes.provide(addresses) == before.provide(addresses):
+                if nodes.changes_for_new_members(
+                    addresses
+                ) == before.changes_for_new_members(addresses):
                     raise
                 self._write(names, pool, present, nodes)
             unused = objects.addresses(present.values()) - addresses
             self._delete_nodes(nodes.deletable(unused))
         except http_errors.RemoteError:
-            self._is_swept = False
+            self._are_nodes_clean = False
             raise
 
     def _write(
@@ -68,7 +81,7 @@ class BigIpDevice:
         wanted = objects.render(pool, names, nodes) if pool else {}
         added = objects.addresses(wanted[p] for p in wanted.keys() - present)
         if changes := objects.changes(present, wanted):
-            self._transact([*nodes.provide(added), *changes])
+            self._transact([*nodes.changes_for_new_members(added), *changes])
 
     def _transact(self, changes: Sequence[client.Change]) -> None:
         try:
@@ -96,16 +109,19 @@ class BigIpDevice:
                 LOG.warning('Cannot move %s to Common: %s', node.path, error)
         return self._read_nodes()
 
-    def _sweep_nodes(self) -> None:
-        if self._is_swept:
+    def _clean_up_nodes(self) -> None:
+        """Delete the unused nodes that a crash or a failure has left."""
+        if self._are_nodes_clean:
             return
-        self._is_swept = True
+        self._are_nodes_clean = True
         try:
             nodes = self._read_nodes()
-            unused = nodes.last_used_here() - self._members_by_address().keys()
+            unused = (
+                nodes.owned_addresses() - self._members_by_address().keys()
+            )
             self._delete_nodes(nodes.deletable(unused))
         except http_errors.RemoteError as error:
-            self._is_swept = False
+            self._are_nodes_clean = False
             # A pool that was deleted meanwhile is no failure of the device.
             if not isinstance(error, http_errors.Refused):
                 raise
@@ -141,7 +157,11 @@ class BigIpDevice:
         return found
 
     def _members(self, names: objects.Names) -> objects.Objects:
-        """They are listed, as a GET of a missing member can answer 200."""
+        """Return a pool's members, by path.
+
+        They are read as a list, because a GET of a missing member can answer
+        200.
+        """
         return {
             names.member(member['partition'], member['name']): member
             for member in self._api.items(names.members)
@@ -180,7 +200,10 @@ class BigIpDevice:
         return model.observation(counters, failing)
 
     def _save(self) -> None:
-        """Saving is slow, so one save covers all the changes before it."""
+        """Save the device's configuration, if it has changed.
+
+        Saving is slow, so one save covers all the changes before it.
+        """
         if not self._is_saved:
             self._is_saved = True
             try:

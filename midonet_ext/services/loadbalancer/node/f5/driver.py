@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 import contextlib
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oslo_config import cfg
 
@@ -29,6 +29,8 @@ class _Settings(NamedTuple):
 
 
 class F5Driver(driver.ServiceDriver):
+    """Runs pools on the BIG-IP devices that the configuration lists."""
+
     @classmethod
     def devices(cls, conf: cfg.ConfigOpts) -> list[driver.Device]:
         return [
@@ -36,28 +38,28 @@ class F5Driver(driver.ServiceDriver):
             for name, settings in read_settings(conf).items()
         ]
 
-    def initialize(self, connection: Any, driver_type: str) -> None:
+    def initialize(self, connection: object, driver_type: str) -> None:
         self._devices = {
             name: f5_device.BigIpDevice(settings.endpoint, settings.partition)
             for name, settings in read_settings(cfg.CONF).items()
         }
 
     def survey(self, device: str) -> dict[str, driver.Observation]:
-        with _expecting_faults():
+        with _remote_errors_as_expected():
             return self._devices[device].survey()
 
     def ensure(self, device: str, resource: service_protocol.Resource) -> None:
         pool = model.parse(resource)
-        with _expecting_faults():
+        with _remote_errors_as_expected():
             self._devices[device].converge(pool.id, pool)
 
     def remove(self, device: str, resource_id: str) -> None:
-        with _expecting_faults():
+        with _remote_errors_as_expected():
             self._devices[device].converge(resource_id, None)
 
 
 @contextlib.contextmanager
-def _expecting_faults() -> Iterator[None]:
+def _remote_errors_as_expected() -> Iterator[None]:
     try:
         yield
     except http_errors.RemoteError as error:
@@ -65,6 +67,7 @@ def _expecting_faults() -> Iterator[None]:
 
 
 def read_settings(conf: cfg.ConfigOpts) -> dict[str, _Settings]:
+    """Read and check each device's options, and return them by its name."""
     group = lbaas.F5_GROUP
     names = sections.read(conf, group, lbaas.F5_OPTS, ['devices'])['devices']
     devices: dict[str, _Settings] = {}

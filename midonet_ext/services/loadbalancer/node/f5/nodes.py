@@ -16,7 +16,7 @@ COMMON = 'Common'
 
 # Our nodes' descriptions start with this. The rest is the partition of the
 # agent that last added a member, which cleans up after a failure.
-_MARK = 'openstack node of '
+_DESCRIPTION_PREFIX = 'openstack node of '
 
 
 class Node(NamedTuple):
@@ -36,7 +36,7 @@ class Nodes:
     """The nodes that the pools of one partition can use, as last read."""
 
     def __init__(self, partition: str, items: Iterable[client.Item]) -> None:
-        self._description = _MARK + partition
+        self._description = _DESCRIPTION_PREFIX + partition
         self._by_address: dict[str, Node] = {}
         for item in items:
             is_usable = item['partition'] in (partition, COMMON)
@@ -64,11 +64,12 @@ class Nodes:
         return [
             node
             for node in nodes
-            if node.partition != COMMON or node.description.startswith(_MARK)
+            if node.partition != COMMON
+            or node.description.startswith(_DESCRIPTION_PREFIX)
         ]
 
-    def last_used_here(self) -> set[str]:
-        """Return the addresses of the nodes that this agent answers for."""
+    def owned_addresses(self) -> set[str]:
+        """Return the addresses of the nodes that this agent must clean up."""
         return {
             address
             for address, node in self._by_address.items()
@@ -76,13 +77,15 @@ class Nodes:
             or node.description == self._description
         }
 
-    def provide(self, addresses: Iterable[str]) -> list[client.Change]:
+    def changes_for_new_members(
+        self, addresses: Iterable[str]
+    ) -> list[client.Change]:
         """Return the changes that must go before new members are added."""
         changes = []
         for node in map(self.get, sorted(addresses)):
             if node.address not in self._by_address:
                 changes.append(_create(node))
-            elif node.description.startswith(_MARK):
+            elif node.description.startswith(_DESCRIPTION_PREFIX):
                 # This fails if another agent has just deleted the node. The
                 # device would otherwise make one that has no description.
                 mark = {'description': self._description}
@@ -92,7 +95,12 @@ class Nodes:
     def move_to_common(
         self, node: Node, members: Mapping[str, client.Item]
     ) -> list[client.Change]:
-        """Take all members of the node, by path. Neither kind can be moved."""
+        """Return the changes that move a node, with its members, to Common.
+
+        ``members`` must hold all of the node's members, by path. The device
+        can move neither nodes nor members, so they are deleted and created
+        again.
+        """
         return [
             *(client.Change('DELETE', path) for path in members),
             client.Change('DELETE', node.path),
@@ -112,7 +120,11 @@ def _create(node: Node) -> client.Change:
 
 
 def _copy(member: client.Item) -> client.Item:
-    """A read gives values of session and state that a write does not take."""
+    """Return the body that creates a member again, in Common.
+
+    A read gives values of ``session`` and ``state`` that a write does not
+    take.
+    """
     is_disabled = member.get('session') == 'user-disabled'
     is_down = member.get('state') == 'user-down'
     kept = member.keys() & {'name', 'address', 'description', 'ratio'}

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 import hashlib
 import json
 import math
-from typing import Any
 
 from midonet_ext.common import lbaas_fields
 from midonet_ext.services.loadbalancer.node import model
@@ -28,12 +27,11 @@ _PERSISTENCE = {
     lbaas_fields.SOURCE_IP: '/Common/source_addr',
     lbaas_fields.HTTP_COOKIE: '/Common/cookie',
 }
-# What the device does not let change.
-_FIXED = ('name', 'partition', 'address', 'defaultsFrom')
+_IMMUTABLE_FIELDS = ('name', 'partition', 'address', 'defaultsFrom')
 
 
 class Names:
-    """Where one pool's objects are."""
+    """The names and paths of one pool's objects on the device."""
 
     def __init__(self, partition: str, pool_id: str) -> None:
         self.partition = partition
@@ -47,16 +45,16 @@ class Names:
         return client.item_path(collection, self.partition, name)
 
     def member(self, partition: str, name: str) -> str:
-        """A member is in the partition of its node, not of its pool."""
+        """Return a member's path. Its partition is that of its node."""
         return client.item_path(self.members, partition, name)
 
     def monitor(self, kind: str, monitor_id: str) -> str:
-        """Each pool has its own copy, whose name also tells its kind."""
+        """Return the path of this pool's own copy of a monitor."""
         name = f'{self.pool_name}_{kind}_{monitor_id}'
         return self.path(f'ltm/monitor/{kind}', name)
 
     def monitors_in(self, rule: str) -> list[str]:
-        """Take a pool's ``monitor``; return the paths of those of ours."""
+        """Return the paths of our monitors in a pool's ``monitor`` field."""
         prefix = f'/{self.partition}/{self.pool_name}_'
         return [
             self.monitor(*word.removeprefix(prefix).split('_', 1))
@@ -66,6 +64,7 @@ class Names:
 
 
 def render(pool: model.Pool, names: Names, nodes: f5_nodes.Nodes) -> Objects:
+    """Return the objects that the device needs for a pool."""
     objects = dict(_monitor(monitor, names) for monitor in pool.monitors)
     is_weighted = len({m.weight for m in pool.members if m.weight}) > 1
     mode = 'ratio-member' if is_weighted else 'round-robin'
@@ -78,19 +77,27 @@ def render(pool: model.Pool, names: Names, nodes: f5_nodes.Nodes) -> Objects:
     objects.update(_members(pool, names, nodes))
     if pool.vip:
         objects.update(_virtual(pool, pool.vip, names))
-    return {path: _stamp(path, body) for path, body in objects.items()}
+    return {
+        path: _add_name_and_digest(path, body)
+        for path, body in objects.items()
+    }
 
 
 def changes(
     present: Mapping[str, client.Item], wanted: Objects
 ) -> list[client.Change]:
-    """``present`` is ordered as ``wanted`` is."""
+    """Return the requests that turn the present objects into those wanted.
+
+    In both, each object must come after those that it refers to.
+    """
     found = []
     for path, body in wanted.items():
         if path not in present:
             found.append(client.Change('POST', path.rpartition('/')[0], body))
         elif present[path].get('description') != body['description']:
-            update = {k: v for k, v in body.items() if k not in _FIXED}
+            update = {
+                k: v for k, v in body.items() if k not in _IMMUTABLE_FIELDS
+            }
             found.append(client.Change('PATCH', path, update))
     unwanted = [path for path in reversed([*present]) if path not in wanted]
     return found + [client.Change('DELETE', path) for path in unwanted]
@@ -102,6 +109,7 @@ def addresses(items: Iterable[client.Item]) -> set[str]:
 
 
 def member_id(item: client.Item) -> str:
+    """Return the Neutron id of a member, which starts its description."""
     return str(item.get('description', '')).partition(' ')[0]
 
 
@@ -127,7 +135,7 @@ def _members(
     heaviest = max([_HIGHEST_RATIO, *(m.weight for m in pool.members)])
     for member in pool.members:
         node = nodes.get(member.address)
-        name = _endpoint(node.name, member.protocol_port)
+        name = _address_and_port(node.name, member.protocol_port)
         ratio = math.ceil(member.weight * _HIGHEST_RATIO / heaviest)
         is_enabled = member.weight and pool.admin_state_up
         yield (
@@ -161,7 +169,7 @@ def _virtual(
     profiles = (
         ['tcp', 'http'] if pool.protocol == lbaas_fields.HTTP else ['fastL4']
     )
-    destination = _endpoint(vip.address, vip.protocol_port)
+    destination = _address_and_port(vip.address, vip.protocol_port)
     is_ipv6 = ':' in vip.address
     yield (
         names.virtual,
@@ -178,8 +186,12 @@ def _virtual(
     )
 
 
-def _stamp(path: str, body: dict[str, Any]) -> client.Item:
-    """The device spells values its own way, so a digest is compared."""
+def _add_name_and_digest(path: str, body: client.Item) -> client.Item:
+    """Complete a body with its name, and a digest in its description.
+
+    The device spells values in its own way, so ``changes`` compares the
+    digests and not the values.
+    """
     _, partition, name = _full_name(path).split('/')
     digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16]
     description = f'{body.get("description", "openstack")} {digest}'
@@ -191,5 +203,5 @@ def _full_name(path: str) -> str:
     return path.rpartition('/')[2].replace('~', '/')
 
 
-def _endpoint(address: str, port: int) -> str:
+def _address_and_port(address: str, port: int) -> str:
     return f'{address}.{port}' if ':' in address else f'{address}:{port}'

@@ -24,7 +24,7 @@ _DEFAULTS = [
 
 
 class Settings(NamedTuple):
-    """What is the node's to decide."""
+    """The parts of haproxy's configuration that depend on the node."""
 
     uid: int
     gid: int
@@ -36,12 +36,15 @@ class Settings(NamedTuple):
 
 
 class Config(NamedTuple):
+    """A complete configuration for one pool's haproxy."""
+
     text: str
-    # A running haproxy gives it back, as its description.
+    # Identifies the text. A running haproxy reports it as its description.
     digest: str
 
 
 def render(pool: model.Pool, vip: model.Vip, settings: Settings) -> Config:
+    """Return the configuration of a pool that has a VIP."""
     sections = {
         'defaults': [
             f'mode {"http" if pool.protocol == lbaas_fields.HTTP else "tcp"}',
@@ -81,7 +84,7 @@ def _global(settings: Settings) -> Iterator[str]:
 
 
 def _frontend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
-    yield f'bind {_endpoint(vip.address, vip.protocol_port)}'
+    yield f'bind {_address_and_port(vip.address, vip.protocol_port)}'
     if vip.connection_limit > 0:
         yield f'maxconn {vip.connection_limit}'
     if pool.protocol == lbaas_fields.HTTP:
@@ -99,7 +102,7 @@ def _backend(pool: model.Pool, vip: model.Vip) -> Iterator[str]:
     yield from _persistence(vip)
     yield from _checks(pool.monitors)
     for member in pool.members if pool.admin_state_up else ():
-        address = _endpoint(member.address, member.protocol_port)
+        address = _address_and_port(member.address, member.protocol_port)
         line = f'server {member.id} {address} weight {member.weight}'
         by_cookie = vip.persistence == lbaas_fields.HTTP_COOKIE
         yield f'{line} cookie {member.id}' if by_cookie else line
@@ -120,7 +123,11 @@ def _persistence(vip: model.Vip) -> Iterator[str]:
 
 
 def _checks(monitors: Sequence[model.Monitor]) -> Iterator[str]:
-    """A member must pass every monitor, at the strictest of their paces."""
+    """Yield the lines of the health checks.
+
+    A member must pass every monitor. haproxy has one delay, timeout and number
+    of retries, so the lowest of each is used.
+    """
     if not monitors:
         return
     delay = min(monitor.delay for monitor in monitors)
@@ -143,5 +150,5 @@ def _checks(monitors: Sequence[model.Monitor]) -> Iterator[str]:
         yield f'http-check expect status {codes}'
 
 
-def _endpoint(address: str, port: int) -> str:
+def _address_and_port(address: str, port: int) -> str:
     return f'ipv6@{address}:{port}' if ':' in address else f'{address}:{port}'

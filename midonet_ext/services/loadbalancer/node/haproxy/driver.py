@@ -10,7 +10,6 @@ import pwd
 import re
 import shutil
 import tempfile
-from typing import Any
 
 from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import ip_lib
@@ -33,20 +32,22 @@ _GROUP = lbaas.HAPROXY_GROUP
 _NOT_INSTALLED = 'haproxy is not installed'
 # With a pool's folder and haproxy's own suffix, it must fit a socket's name.
 _STATE_PATH = re.compile(r"/[^'\n]{0,47}")
-_DISK_FAULTS = errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EACCES
+_DISK_ERRORS = errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EACCES
 
 
 @contextlib.contextmanager
-def _expecting_disk_faults() -> Iterator[None]:
+def _disk_errors_as_expected() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in _DISK_FAULTS:
+        if error.errno in _DISK_ERRORS:
             raise runner.ExpectedError(str(error)) from None
         raise
 
 
 class HaproxyDriver(driver.ServiceDriver):
+    """Runs each pool in its own haproxy process and network namespace."""
+
     @classmethod
     def devices(cls, conf: cfg.ConfigOpts) -> list[driver.Device]:
         options = sections.read(conf, _GROUP, lbaas.HAPROXY_OPTS)
@@ -72,7 +73,7 @@ class HaproxyDriver(driver.ServiceDriver):
             ) from None
         return [driver.Device('haproxy', options['capacity'], parallelism=4)]
 
-    def initialize(self, connection: Any, driver_type: str) -> None:
+    def initialize(self, connection: object, driver_type: str) -> None:
         if not shutil.which('haproxy'):
             raise runner.ExpectedError(_NOT_INSTALLED)
         self._interfaces = agent_utils.load_interface_driver(cfg.CONF)
@@ -100,7 +101,7 @@ class HaproxyDriver(driver.ServiceDriver):
             raise driver.DeviceDegraded(problem, found)
         return found
 
-    @_expecting_disk_faults()
+    @_disk_errors_as_expected()
     def ensure(self, device: str, resource: service_protocol.Resource) -> None:
         pool = model.parse(resource)
         haproxy = self._process(pool.id)
@@ -113,13 +114,13 @@ class HaproxyDriver(driver.ServiceDriver):
         is_staged = haproxy.stage(wanted)
         self._bind(pool, pool.vip.port)
         namespace = wiring.Namespace(pool.id, self._interfaces)
-        new_device = namespace.wire(pool.vip.port)
+        new_device = namespace.plug(pool.vip.port)
         if is_staged:
-            haproxy.swap(wanted)
+            haproxy.activate(wanted)
         if new_device:
-            namespace.announce(new_device, pool.vip.address)
+            namespace.advertise_address(new_device, pool.vip.address)
 
-    @_expecting_disk_faults()
+    @_disk_errors_as_expected()
     def remove(self, device: str, resource_id: str) -> None:
         self._take_down(resource_id)
         self._process(resource_id).delete()
@@ -149,7 +150,11 @@ class HaproxyDriver(driver.ServiceDriver):
         return process.Process(self._folder / pool_id, wiring.PREFIX + pool_id)
 
     def _bind(self, pool: model.Pool, port: model.Port) -> None:
-        """A repair needs no server, so bind only what is not bound."""
+        """Have the server bind the VIP's port to this host, unless it is.
+
+        Skipping the call lets the driver repair a pool while the server is
+        down.
+        """
         if (
             cfg.CONF.host == port.host
             or self._bound.get(pool.id) == pool.revision

@@ -22,16 +22,22 @@ from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
 _TIMEOUT = 5
 _CHECK_TIMEOUT = 60
-_FIRST_SYNC_TIME = 12
+_PEER_SYNC_TIMEOUT = 12
 # The flags of a peers section that has heard, or given up on, all peers.
 _SYNCED = 0b11
 
 
 class HaproxyFailed(runner.ExpectedError):
-    pass
+    """haproxy has rejected a configuration, or has not started."""
 
 
 class Process:
+    """Starts, reloads, observes and stops one pool's haproxy.
+
+    To apply a configuration, call ``stage``, and if that returns True,
+    ``activate``. All state is in the pool's folder, so it outlives the agent.
+    """
+
     def __init__(self, folder: pathlib.Path, namespace: str) -> None:
         self.folder = folder
         self.socket = folder / 'sock'
@@ -41,7 +47,7 @@ class Process:
         self._candidate = folder / 'haproxy.cfg.new'
         self._pid_file = folder / 'pid'
         # The counters of the processes that reloads have replaced.
-        self._carried = folder / 'counters.json'
+        self._earlier_totals_file = folder / 'counters.json'
 
     @property
     def should_run(self) -> bool:
@@ -64,15 +70,15 @@ class Process:
             raise HaproxyFailed(privileged.explain(result))
         return True
 
-    def swap(self, config: renderer.Config) -> None:
-        """Run the staged configuration, in place of any other."""
+    def activate(self, config: renderer.Config) -> None:
+        """Start haproxy with the staged configuration, or reload it."""
         self._candidate.replace(self._config)
         counters, old_pid = model.Counters(), self._info().get('Pid')
         if old_pid:
             with contextlib.suppress(OSError):
-                _wait(self._can_hand_over, _FIRST_SYNC_TIME)
-                self.state_file.write_text(self._ask('show servers state'))
-                counters, _ = self._measure()
+                _wait(self._can_hand_over, _PEER_SYNC_TIMEOUT)
+                self.state_file.write_text(self._command('show servers state'))
+                counters, _ = self._read_stats()
         else:
             # One that does not answer may still take connections.
             privileged.kill(str(self._config))
@@ -83,7 +89,7 @@ class Process:
             str(self.socket) if old_pid else None,
         ):
             raise HaproxyFailed(error)
-        self._carried.write_text(json.dumps(counters[:3]))
+        self._earlier_totals_file.write_text(json.dumps(counters[:3]))
         if not _wait(lambda: self._runs(config), _TIMEOUT):
             raise HaproxyFailed('haproxy has started, but does not answer')
 
@@ -91,7 +97,7 @@ class Process:
         if not self.should_run:
             return model.observation(model.Counters())
         try:
-            counters, failing = self._measure()
+            counters, failing = self._read_stats()
             is_plugged = any(map(wiring.is_port_device, self._devices()))
         except (OSError, LookupError, ValueError):
             return driver.Observation(intact=False)
@@ -114,24 +120,28 @@ class Process:
         return self._info().get('description') == config.digest
 
     def _can_hand_over(self) -> bool:
-        """A new haproxy passes on no stick table while it awaits its own."""
-        if not re.search('used:[1-9]', self._ask('show table')):
+        """Return whether a reload would keep the stick table.
+
+        A new haproxy passes on no table while it still waits to receive one.
+        """
+        if not re.search('used:[1-9]', self._command('show table')):
             return True
-        flags = re.search(r'flags=0x(\w+)', self._ask('show peers'))
+        flags = re.search(r'flags=0x(\w+)', self._command('show peers'))
         return not flags or int(flags[1], 16) & _SYNCED == _SYNCED
 
-    def _measure(self) -> tuple[model.Counters, list[str]]:
-        rows = list(csv.DictReader(self._ask('show stat').splitlines()))
+    def _read_stats(self) -> tuple[model.Counters, list[str]]:
+        """Return the counters, and the ids of the members that are down."""
+        rows = list(csv.DictReader(self._command('show stat').splitlines()))
         front = next((r for r in rows if r['svname'] == 'FRONTEND'), None)
         if front is None:
             raise OSError('haproxy shows no frontend')
-        carried = [0, 0, 0]
+        earlier = [0, 0, 0]
         with contextlib.suppress(OSError, ValueError):
-            carried = json.loads(self._carried.read_text())
+            earlier = json.loads(self._earlier_totals_file.read_text())
         totals = (
             int(front[column]) + more
             for column, more in zip(
-                ('bin', 'bout', 'stot'), carried, strict=True
+                ('bin', 'bout', 'stot'), earlier, strict=True
             )
         )
         failing = [
@@ -142,19 +152,20 @@ class Process:
         return model.Counters._make([*totals, int(front['scur'])]), failing
 
     def _info(self) -> dict[str, str]:
-        """Return nothing if haproxy does not answer."""
+        """Return the fields of ``show info``; none if haproxy is silent."""
         try:
-            lines = self._ask('show info').splitlines()
+            lines = self._command('show info').splitlines()
         except OSError:
             return {}
         return {k: v for k, _, v in (line.partition(': ') for line in lines)}
 
-    def _ask(self, command: str) -> str:
-        with socket.socket(socket.AF_UNIX) as link:
-            link.settimeout(_TIMEOUT)
-            link.connect(str(self.socket))
-            link.sendall(f'{command}\n'.encode())
-            with link.makefile() as answer:
+    def _command(self, command: str) -> str:
+        """Run a command on haproxy's admin socket, and return its output."""
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(_TIMEOUT)
+            connection.connect(str(self.socket))
+            connection.sendall(f'{command}\n'.encode())
+            with connection.makefile() as answer:
                 return answer.read()
 
 

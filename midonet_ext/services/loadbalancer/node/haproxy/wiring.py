@@ -3,8 +3,8 @@
 
 import ipaddress
 import re
-from typing import Any
 
+from neutron.agent.linux import interface
 from neutron.agent.linux import ip_lib
 
 from midonet_ext.services.loadbalancer.node import model
@@ -24,17 +24,27 @@ _PORT_DEVICE = re.compile(r'\S*[0-9a-f]{8}-[0-9a-f-]*')
 
 
 def is_port_device(name: str) -> bool:
-    """A namespace has other devices too, such as a tunnel module's tunl0."""
+    """Return whether a network device belongs to a Neutron port.
+
+    A namespace has other devices too, such as a tunnel module's tunl0.
+    """
     return bool(_PORT_DEVICE.fullmatch(name))
 
 
 class Namespace:
-    def __init__(self, pool_id: str, interface_driver: Any) -> None:
+    """The network namespace in which one pool's haproxy runs."""
+
+    def __init__(
+        self, pool_id: str, interface_driver: interface.LinuxInterfaceDriver
+    ) -> None:
         self.name = PREFIX + pool_id
         self._interfaces = interface_driver
 
-    def wire(self, port: model.Port) -> str | None:
-        """Return the port's device if it is new here."""
+    def plug(self, port: model.Port) -> str | None:
+        """Make the namespace hold this port alone, with addresses and routes.
+
+        Return the name of the port's device if it has just been plugged.
+        """
         namespace = ip_lib.IPWrapper().ensure_namespace(self.name)
         name = self._interfaces.get_device_name(port)
         present = self._port_devices()
@@ -57,7 +67,8 @@ class Namespace:
         self._set_routes(namespace.device(name), port)
         return None if name in present else name
 
-    def announce(self, device: str, address: str) -> None:
+    def advertise_address(self, device: str, address: str) -> None:
+        """Tell the network's other hosts that the address is here."""
         ip_lib.send_ip_addr_adv_notif(
             self.name, device, address, log_exception=False
         )
@@ -72,7 +83,7 @@ class Namespace:
         devices = ip_lib.IPWrapper(self.name).get_devices()
         return {each.name for each in devices if is_port_device(each.name)}
 
-    def _set_routes(self, device: Any, port: model.Port) -> None:
+    def _set_routes(self, device: ip_lib.IPDevice, port: model.Port) -> None:
         networks = [ipaddress.ip_interface(a).network for a in port.addresses]
         present = {
             route['cidr']: route['via']
