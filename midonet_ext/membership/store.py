@@ -122,8 +122,10 @@ def admit(
         {a.id: a.ip_address for a in admissions if a.id not in without_tasks}
     )
     return [
-        _to_resource(host_id, address, constants.PENDING, None, seen)
-        for host_id, address, seen in admissions
+        _to_resource(
+            a.id, a.ip_address, constants.PENDING, None, a.address_seen
+        )
+        for a in admissions
     ]
 
 
@@ -220,13 +222,13 @@ def _check_conflicts(
     table = membership_models.Membership
     address_of: dict[str, str] = {}
     for batch in db_engine.batches(admissions):
-        ids, addresses, _ = zip(*batch, strict=True)
+        ids, addresses, *_ = zip(*batch, strict=True)
         query = sa.select(table.id, table.ip_address).where(
             table.id.in_(ids) | table.ip_address.in_(addresses)
         )
         address_of.update(connection.execute(query).all())
     holder_of = {address: host_id for host_id, address in address_of.items()}
-    for host_id, address, _ in admissions:
+    for host_id, address, *_ in admissions:
         if host_id in address_of:
             raise exceptions.AgentAlreadyMember(
                 holder=_name(connection, host_id),

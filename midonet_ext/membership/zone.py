@@ -37,7 +37,7 @@ def get(cluster: rest.RestClient, config_id: str | None) -> model.Zone:
 
 
 def id_for_config(cluster: rest.RestClient) -> str:
-    """Return the zone id for the CONFIG task: an existing zone's, if any.
+    """Return the id of the zone DEFAULT, or CONVENTIONAL_ID if there is none.
 
     With another id, the importer would create a second zone of the same name.
     """

@@ -188,7 +188,7 @@ def test_the_sync_worker(tmp_path, figures):
         )
 
 
-def test_news_over_rpc(tmp_path, figures):
+def test_changes_over_rpc(tmp_path, figures):
     with clouds.running(
         tmp_path, {'poll_interval': '60'}, database='mariadb'
     ) as cloud:

@@ -96,13 +96,13 @@ def test_a_stopped_job_needs_attention_until_it_is_forgotten(cloud):
 def test_audit(cloud, config):
     assert cloud.run(f'{MANAGE} audit').stdout == 'No findings.\n'
     hosts = cloud.add_hosts(*({'addresses': [a]} for a in ADDRESSES[:6]))
-    good, dead, gone, moved, stranger, idle = hosts
+    good, dead, gone, moved, unknown, idle = hosts
     cloud.admit_all(zip(hosts[:4], ADDRESSES, strict=False))
     support.eventually(lambda: len(cloud.entries()) == 4)
     cloud.midonet.update_host(dead, alive=False)
     cloud.midonet.delete_host(gone)
     cloud.midonet.update_host(moved, addresses=['192.0.2.200'])
-    cloud.cluster.add_member(cloud.zone()['id'], stranger, ADDRESSES[4])
+    cloud.cluster.add_member(cloud.zone()['id'], unknown, ADDRESSES[4])
     other = model.Zone(support.new_id(), 'other', 'gre')
     cloud.cluster.create_zone(other)
     cloud.cluster.add_member(other.id, good, ADDRESSES[0])
@@ -111,11 +111,11 @@ def test_audit(cloud, config):
     found = cloud.run_json(f'{MANAGE} {changed} audit', status=1)
     assert {(each['kind'], each['agent_id']) for each in found} == {
         ('not_admitted', idle),
-        ('not_admitted', stranger),
+        ('not_admitted', unknown),
         ('member_dead', dead),
         ('member_gone', gone),
         ('address_missing', moved),
-        ('unknown_member', stranger),
+        ('unknown_member', unknown),
         ('other_zone', good),
         ('protocol_mismatch', None),
     }

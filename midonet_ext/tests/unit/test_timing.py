@@ -17,17 +17,17 @@ def run(job, skip_time, duration):
 
 
 @pytest.mark.parametrize(
-    ('duration', 'hurried', 'rest'),
+    ('duration', 'is_requested', 'rest'),
     [(10, False, 90), (80, False, 80), (10, True, 10)],
 )
 def test_a_slow_job_rests_at_least_as_long_as_it_runs(
-    skip_time, duration, hurried, rest
+    skip_time, duration, is_requested, rest
 ):
     polls = timing.Schedule(100)
     assert polls.due
     for _ in range(2):
         run(polls, skip_time, duration)
-    if hurried:
+    if is_requested:
         polls.request_run()
     skip_time(rest - 5)
     assert not polls.due

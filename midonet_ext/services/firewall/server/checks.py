@@ -94,7 +94,10 @@ def check_rule_info(body: object) -> None:
 def check_new_ports(
     context: n_context.Context, project_id: str, port_ids: Collection[str]
 ) -> None:
-    """Check the ports that are being added to a group of that project."""
+    """Raise unless each port is visible, can be guarded and is in no group.
+
+    Unless the caller is an admin, its router must belong to the project.
+    """
     connection = context.session.connection()
     _check_ports_are_visible(context, port_ids)
     _check_ports_are_enforceable(connection, port_ids)

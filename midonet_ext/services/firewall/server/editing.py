@@ -47,11 +47,13 @@ def transaction(
     resource_id: str | None = None,
     used_policy_ids: Collection[str] = (),
 ) -> Iterator[Edit]:
-    """Lock a resource, let the caller edit it, and advance its revision.
+    """Lock a resource, check ``If-Match``, and let the caller edit it.
+
+    Afterwards this advances the resource's revision, and those of an edited
+    rule's policies or of the rules that a policy has gained.
 
     ``resource_id`` is None for a resource that is being created. The edit
-    waits for edits of the same resource, and of the policies that it uses. It
-    also waits while another policy that gains one of its new rules commits.
+    waits for other edits of the resource, and of ``used_policy_ids``.
     """
     edit, ids = Edit(), [resource_id] if resource_id else []
     try:

@@ -11,10 +11,10 @@ MINUTE = datetime.timedelta(minutes=1)
 
 
 @pytest.fixture
-def elect(either_engine):
+def acquire(either_engine):
     """Return a function that takes a lease, for a context and a recorder."""
 
-    def elect(worker, intervals, configured=('a', 'b')):
+    def acquire(worker, intervals, configured=('a', 'b')):
         own = [
             jobs.Job(name, None, every) for name, every in intervals.items()
         ]
@@ -24,7 +24,7 @@ def elect(either_engine):
         recorder.step()
         return job_context, recorder
 
-    return elect
+    return acquire
 
 
 @pytest.fixture
@@ -36,9 +36,9 @@ def read(either_engine):
     return read
 
 
-def test_a_job_without_passes_has_stopped(elect, read, clock):
+def test_a_job_without_passes_has_stopped(acquire, read, clock):
     intervals = {'works': 1, 'hangs': 1, 'never runs': 1, 'hourly': 3600}
-    job_context, recorder = elect('a', intervals)
+    job_context, recorder = acquire('a', intervals)
     job_context.progress['hangs'].finish_pass()
     recorder.step()
     assert not any(job.has_stopped for job in read().values())
@@ -54,27 +54,27 @@ def test_a_job_without_passes_has_stopped(elect, read, clock):
     assert later == 2 * MINUTE
 
 
-def test_an_election_does_not_hide_a_stopped_job(elect, read, clock):
-    job_context, recorder = elect('a', {'job': 1})
+def test_a_new_holder_does_not_hide_a_stopped_job(acquire, read, clock):
+    job_context, recorder = acquire('a', {'job': 1})
     job_context.progress['job'].finish_pass()
     recorder.step()
     before = read()['job']
     clock(2 * MINUTE)
-    elect('a', {'job': 1})
+    acquire('a', {'job': 1})
     assert read()['job'] == before._replace(has_stopped=True)
 
 
-def test_a_job_that_is_switched_off_is_dropped(elect, read, clock):
-    elect('a', {'kept': 1, 'dropped': 1})
+def test_a_job_that_is_switched_off_is_dropped(acquire, read, clock):
+    acquire('a', {'kept': 1, 'dropped': 1})
     clock(MINUTE)
-    elect('a', {'kept': 1})
+    acquire('a', {'kept': 1})
     assert read().keys() == {'kept'}
 
 
-def test_a_worker_is_dropped_once_no_server_runs_it(elect, read, clock):
-    elect('b', {'stopped': 1})
-    elect('c', {'removed': 1})
-    _, recorder = elect('a', {}, configured={'a', 'b'})
+def test_a_worker_is_dropped_once_no_server_runs_it(acquire, read, clock):
+    acquire('b', {'stopped': 1})
+    acquire('c', {'removed': 1})
+    _, recorder = acquire('a', {}, configured={'a', 'b'})
     assert read().keys() == {'stopped', 'removed'}
     clock(MINUTE)
     recorder.step()

@@ -184,7 +184,7 @@ def test_a_replaced_worker_cannot_change_the_mirror(
     assert agents() == {}
 
 
-def test_a_slow_poll_does_not_undo_newer_news(
+def test_a_slow_poll_does_not_undo_a_newer_change(
     cluster, midonet, mirror, poller
 ):
     old = midonet.add_host()['id']
@@ -198,7 +198,7 @@ def test_a_slow_poll_does_not_undo_newer_news(
     assert mirror.host_ids() == {old, new}
 
 
-def test_news_reads_no_row_and_a_poll_mends_a_lost_one(
+def test_a_change_reads_no_row_and_a_poll_mends_a_lost_one(
     engine, cluster, midonet, mirror, poller, agents
 ):
     old = midonet.add_host(name='a', alive=False)['id']

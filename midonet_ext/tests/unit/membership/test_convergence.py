@@ -52,14 +52,14 @@ def test_admission_and_removal(either_rig):
 
 def test_an_existing_zone_is_adopted_with_its_members(either_rig, caplog):
     rig = either_rig
-    stranger, host = rig.hosts(2)
+    unknown, host = rig.hosts(2)
     existing = model.Zone(support.new_id(), 'DEFAULT', 'gre')
     rig.cluster.create_zone(existing)
-    rig.cluster.add_member(existing.id, stranger, X)
+    rig.cluster.add_member(existing.id, unknown, X)
     rig.admit(host, Y)
     rig.settle()
     assert rig.zone == existing
-    assert rig.entries() == {stranger: [X], host: [Y]}
+    assert rig.entries() == {unknown: [X], host: [Y]}
     assert caplog.text.count('does not know') == 1
     assert caplog.text.count('does not use tunnel_protocol') == 1
 
@@ -68,7 +68,7 @@ def test_an_existing_zone_is_adopted_with_its_members(either_rig, caplog):
     assert rig.entries() == {host: [Y]}
 
 
-def test_a_stranger_can_be_admitted_with_a_new_address(either_rig):
+def test_an_unknown_member_can_be_admitted_with_a_new_address(either_rig):
     rig = either_rig
     (host,) = rig.hosts(1)
     rig.settle()
@@ -82,15 +82,15 @@ def test_a_stranger_can_be_admitted_with_a_new_address(either_rig):
     assert rig.entries() == {}
 
 
-def test_an_address_that_a_stranger_holds_is_not_given_twice(rig):
-    stranger, host = rig.hosts(2)
+def test_an_address_that_an_unknown_member_holds_is_not_given_twice(rig):
+    unknown, host = rig.hosts(2)
     rig.settle()
-    rig.cluster.add_member(rig.zone.id, stranger, X)
+    rig.cluster.add_member(rig.zone.id, unknown, X)
     rig.admit(host, X)
     rig.settle()
-    assert rig.entries() == {stranger: [X]}
+    assert rig.entries() == {unknown: [X]}
     assert rig.status(host) == 'ERROR'
-    assert stranger in rig.membership(host)['status_description']
+    assert unknown in rig.membership(host)['status_description']
 
 
 def test_two_hosts_swap_addresses_unseen(either_rig):
