@@ -49,8 +49,8 @@ def transaction(
 ) -> Iterator[Edit]:
     """Lock a resource, check ``If-Match``, and let the caller edit it.
 
-    Afterwards this advances the resource's revision, and those of an edited
-    rule's policies or of the rules that a policy has gained.
+    Afterwards this advances the resource's revision, and those of the policies
+    that hold an edited rule.
 
     ``resource_id`` is None for a resource that is being created. The edit
     waits for other edits of the resource, and of ``used_policy_ids``.
@@ -72,10 +72,9 @@ def transaction(
                 revisions.advance(connection, edited)
             edit.revision_number = revisions.read_number(connection, edited)
             if model is store.Rule:
-                related = _policies_with_rules(connection, ids)
-            else:
-                related = session.info.pop(_ADDED_RULES, [])
-            revisions.advance(connection, related)
+                policies = _policies_with_rules(connection, ids)
+                revisions.advance(connection, policies)
+            revisions.touch(connection, session.info.pop(_ADDED_RULES, []))
     except db_exc.DBReferenceError:
         raise ConcurrentEdit from None
 
@@ -85,9 +84,8 @@ def note_added_rules(
 ) -> None:
     """Record the rules that the current ``transaction`` adds to a policy.
 
-    The transaction advances their revision numbers as its last step. That
-    locks them, so until then other projects can add the shared ones to their
-    own policies.
+    The transaction touches their rows as its last step. That locks them, so
+    until then other projects can add the shared ones to their own policies.
     """
     context.session.info.setdefault(_ADDED_RULES, []).extend(attribute_ids)
 

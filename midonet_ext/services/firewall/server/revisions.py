@@ -6,7 +6,7 @@ and of its two policies. So a policy can change just as a group starts to use
 it, and neither edit needs to know of the other.
 
 A rule's edit advances the policies that hold the rule, and a policy's edit
-advances the rules that it adds. Two such edits of one rule write the same
+touches the rules that it adds. Two such edits of one rule write the same
 row, so the database orders them, on Galera too.
 """
 
@@ -121,6 +121,16 @@ def advance(connection: sa.Connection, attribute_ids: Collection[int]) -> None:
     """
     for batch in db_engine.batches(sorted(attribute_ids)):
         _add(connection, batch, 1)
+
+
+def touch(connection: sa.Connection, attribute_ids: Collection[int]) -> None:
+    """Write the resources' rows, and leave their numbers as they were.
+
+    Galera finds a conflict only between updates that change a row.
+    """
+    for batch in db_engine.batches(sorted(attribute_ids)):
+        _add(connection, batch, 1)
+        _add(connection, batch, -1)
 
 
 def _add(connection: sa.Connection, ids: list[int], step: int) -> None:
