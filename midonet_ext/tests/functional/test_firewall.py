@@ -409,3 +409,11 @@ def test_another_projects_policy_does_not_hold_up_a_shared_rule(api):
     body, member = {'action': 'allow'}, {'headers': clouds.MEMBER}
     assert api.request('PUT', f'{RULES}/{rule}', body, **member).ok
     assert not api.show(POLICIES, policy)['audited']
+
+
+def test_joining_a_policy_leaves_a_rules_revision_number(api):
+    rule = api.create(RULES)
+    api.create(POLICIES, firewall_rules=[rule['id']])
+    api.insert(api.policy(), rule['id'])
+    shown = api.show(RULES, rule['id'])
+    assert shown['revision_number'] == rule['revision_number']
