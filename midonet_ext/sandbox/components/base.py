@@ -46,6 +46,9 @@ class Component:
             f'--workers={workers}',
             '--threads=8',
             '--timeout=300',
+            # Neutron calls Placement, which is this server, every 2 seconds.
+            # By default, gunicorn closes an idle connection just then.
+            '--keep-alive=3600',
             '--graceful-timeout=2',
             '--no-control-socket',
             f'midonet_ext.sandbox.wsgi:{name}()',

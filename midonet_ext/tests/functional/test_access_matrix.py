@@ -427,10 +427,12 @@ def snapshot(cloud):
 
 
 def is_refusal(reply):
-    # Neutron answers 400 to a body that names another project.
-    return reply.status_code in (403, 404) or (
-        reply.status_code == 400 and "Specifying 'project_id'" in reply.text
-    )
+    # Neutron answers 400 to a body that names another project, and
+    # neutron-fwaas's error for another project's port is a 409.
+    cause = {400: "Specifying 'project_id'", 409: 'PortInvalidProject'}
+    if reply.status_code in cause:
+        return cause[reply.status_code] in reply.text
+    return reply.status_code in (403, 404)
 
 
 def call(cloud, route, caller, projects, target):

@@ -84,6 +84,8 @@ def test_a_list_is_measured_before_it_is_read(api, path, field, most):
     made_up = [support.new_id() for _ in range(most)]
     for method, url in (
         ('POST', path),
+        # Neutron serves this spelling through another router.
+        ('POST', f'{path}/'),
         ('PUT', f'{path}/{api.create(path)["id"]}'),
     ):
         for value, status, cause in [
