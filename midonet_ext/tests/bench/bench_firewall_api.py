@@ -22,8 +22,6 @@ from midonet_ext.tests.fullstack import networks
 
 pytestmark = pytest.mark.timeout(1800)
 
-_ATTRIBUTE_IDS = itertools.count(10**9)
-
 
 @pytest.fixture
 def api(tmp_path):
@@ -39,10 +37,12 @@ def api(tmp_path):
 
 def add_rules(api, count):
     """Store the admin's rules directly, which takes seconds, not minutes."""
+    ((highest,),) = api.cloud.sql('SELECT MAX(id) FROM standardattributes')
+    attribute_ids = itertools.count((highest or 0) + 1)
     rules = [
         {
             'id': support.new_id(),
-            'standard_attr_id': next(_ATTRIBUTE_IDS),
+            'standard_attr_id': next(attribute_ids),
             'project_id': 'admin',
             'name': '',
             'shared': False,
