@@ -29,6 +29,12 @@ def test_a_policys_rules_can_be_listed(api):
     api.insert(other, rules[0])
     assert ids(api, RULES, firewall_policy_id=policy) == rules
     assert len(ids(api, RULES, firewall_policy_id=[policy, other])) == 4
+    page = {'firewall_policy_id': policy, 'limit': 2}
+    assert ids(api, RULES, **page) == rules[:2]
+    assert ids(api, RULES, **page, marker=rules[1]) == rules[2:]
+    assert ids(api, RULES, **page, page_reverse=True) == rules[1:]
+    backwards = {'marker': rules[2], 'page_reverse': True}
+    assert ids(api, RULES, **page, **backwards) == rules[:2]
     narrowed = {'firewall_policy_id': other, 'id': rules}
     (listed,) = api.cloud.call('GET', RULES, **narrowed)['firewall_rules']
     assert listed == api.show(RULES, rules[0])

@@ -58,17 +58,50 @@ def get_page(
         marker = _query(context, model, {'id': [page.marker]}).first()
         if marker is None:
             return []
-    query = _query(
-        context,
-        model,
-        filters,
-        sorts=page.sorts,
-        limit=page.limit and min(page.limit, paging.LARGEST_LIMIT),
-        marker_obj=marker,
-        page_reverse=bool(page.limit and page.page_reverse),
-    )
+    limit = page.limit and min(page.limit, paging.LARGEST_LIMIT)
+    reverse = bool(page.limit and page.page_reverse)
+    policy_ids = filters.get('firewall_policy_id', ())
+    if len(policy_ids) == 1 and page.sorts == [('id', True)]:
+        query = _rules_of_policy(
+            context, filters, marker and marker.id, reverse
+        )
+        query = query.limit(limit)
+    else:
+        query = _query(
+            context,
+            model,
+            filters,
+            sorts=page.sorts,
+            limit=limit,
+            marker_obj=marker,
+            page_reverse=reverse,
+        )
     found = list(query)
-    return found[::-1] if page.limit and page.page_reverse else found
+    return found[::-1] if reverse else found
+
+
+def _rules_of_policy(
+    context: n_context.Context,
+    filters: paging.Filters,
+    marker_id: str | None,
+    reverse: bool,
+) -> orm.Query[Any]:
+    """Page along the policy's own index, or MariaDB sorts all of its rules."""
+    link, others = store.PolicyRule, dict(filters)
+    named = {'id': others.pop('firewall_policy_id')}
+    visible = _query(context, store.Policy, named, field='id').scalar()
+    rule_id = link.firewall_rule_id
+    query = (
+        _query(context, store.Rule, others)
+        .join(link, rule_id == store.Rule.id)
+        .filter(link.firewall_policy_id == visible)
+        .order_by(rule_id.desc() if reverse else rule_id)
+    )
+    if marker_id is None:
+        return query
+    return query.filter(
+        rule_id < marker_id if reverse else rule_id > marker_id
+    )
 
 
 def count(
@@ -87,10 +120,11 @@ def policies_by_rule(
         .join(link, link.firewall_policy_id == store.Policy.id)
         .join(store.Rule, store.Rule.id == link.firewall_rule_id)
         .add_columns(store.Rule.id)
-        .order_by(store.Policy.id)
     )
     for batch in db_engine.batches(rule_ids):
-        for policy_id, rule_id in query.filter(store.Rule.id.in_(batch)):
+        # With ORDER BY, MariaDB may read every policy's rules.
+        rows = query.filter(link.firewall_rule_id.in_(batch))
+        for policy_id, rule_id in sorted(rows):
             found[rule_id].append(policy_id)
     return found
 
