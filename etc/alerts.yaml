@@ -39,6 +39,20 @@ groups:
         for: 10m
         annotations:
           summary: Memberships are not reaching the cluster.
+      - alert: MidonetOverlayBehind
+        expr: midonet_overlay_backlog_age_seconds > 60
+        for: 2m
+        annotations:
+          summary: >-
+            Changes are not reaching the cluster. Run "midonet-ext-manage
+            overlay status".
+      - alert: MidonetOverlayError
+        expr: midonet_overlay_objects{status="ERROR"} > 0
+        for: 5m
+        annotations:
+          summary: >-
+            Objects are not in force. "openstack network midonet object list
+            --status ERROR" says why.
       - alert: MidonetExtensionFailing
         expr: midonet_extension_up == 0
         for: 5m
@@ -58,3 +72,44 @@ groups:
         expr: increase(midonet_failovers_total[15m]) > 0
         annotations:
           summary: "A {{ $labels.resource }} was moved off a dead agent."
+      - alert: MidonetPoolError
+        expr: midonet_pools{status="ERROR"} > 0
+        for: 5m
+        annotations:
+          summary: Pools are in ERROR. "midonet-ext-manage audit" lists them.
+      - alert: MidonetFirewallError
+        expr: midonet_firewall_groups{status="ERROR"} > 0
+        for: 5m
+        annotations:
+          summary: >-
+            Firewall groups are not enforced as written. "midonet-ext-manage
+            audit" lists them.
+      # In a large cloud, something may always be pending. Raise the 0 then.
+      - alert: MidonetPoolsPending
+        expr: sum(midonet_pools{status=~"PENDING_.*"}) > 0
+        for: 15m
+        annotations:
+          summary: Changes to pools are not reaching their agents.
+      - alert: MidonetFirewallPending
+        expr: sum(midonet_firewall_groups{status=~"PENDING_.*"}) > 0
+        for: 15m
+        annotations:
+          summary: Changes to firewall groups are not reaching their routers.
+      # One failing member is its project's concern. Many suggest the network.
+      - alert: MidonetMostMembersFailing
+        expr: >
+          sum(midonet_pool_members{status="INACTIVE"})
+          > sum(midonet_pool_members{status="ACTIVE"})
+        for: 10m
+        annotations:
+          summary: Most members of all pools fail their health checks.
+      - alert: MidonetDrainBlocked
+        expr: midonet_drains{status="BLOCKED"} > 0
+        for: 5m
+        annotations:
+          summary: A drained agent has resources that no other agent can take.
+      - alert: MidonetDrainSlow
+        expr: midonet_drains{status="DRAINING"} > 0
+        for: 1h
+        annotations:
+          summary: Resources have been moving off drained agents for an hour.

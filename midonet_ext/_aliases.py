@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """Keep the import paths of earlier releases working.
 
-When you move a module, or rename a public name in one that has moved, add a
-line to the table. Our own code uses only the new names.
+When you move a module or rename a public name, add a line to the table. A
+module that still exists also needs ``resolver`` as its ``__getattr__``. Our
+own code uses only the new names.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,17 +26,18 @@ ALIASES = {
     'common.backoff': 'runtime.timing',
     'common.events': 'runtime.notifications',
     'common.repeating': 'runtime.loop',
+    'common.resources:Finding': 'common.resources:AgentFinding',
     'common.runner': 'runtime.runner',
     'common.schedule': 'runtime.timing',
     'db.lbaas_models': 'db.models.loadbalancer',
     'db.lbaas_models:Member': 'db.models.loadbalancer:PoolMember',
     'db.models:DataState': 'db.models.membership:DataState',
     'db.models:Departure': 'db.models.membership:Departure',
-    'db.models:Finding': 'db.models.membership:Finding',
+    'db.models:Finding': 'db.models.membership:FindingRecord',
     'db.models:FirewallClock': 'db.models.firewall:FirewallClock',
     'db.models:FirewallReport': 'db.models.firewall:FirewallReport',
     'db.models:FirewallRevision': 'db.models.firewall:FirewallRevision',
-    'db.models:Host': 'db.models.inventory:Host',
+    'db.models:Host': 'db.models.inventory:MirroredHost',
     'db.models:ImporterBypass': 'db.models.membership:ImporterBypass',
     'db.models:JournalState': 'db.models.membership:JournalState',
     'db.models:Lease': 'db.models.worker:Lease',
@@ -44,14 +46,19 @@ ALIASES = {
     'db.models:SINGLETON': 'db.models.base:SINGLETON',
     'db.models:TABLE_PREFIX': 'db.models.base:TABLE_PREFIX',
     'db.models:Task': 'db.models.membership:Task',
+    'db.models.inventory:Host': 'db.models.inventory:MirroredHost',
+    'db.models.membership:Finding': 'db.models.membership:FindingRecord',
     'db.scheduler_models': 'db.models.scheduler',
     'db.scheduler_models:Device': 'db.models.scheduler:ServiceDevice',
     'db.scheduler_models:Drain': 'db.models.moves:Drain',
     'db.scheduler_models:Move': 'db.models.moves:MoveRecord',
     'db.worker': 'runtime.worker',
     'manage.cli': 'cmd.manage_commands',
+    'manage.cli:Exit': 'cmd.manage_cli:Exit',
+    'manage.cli:main': 'cmd.manage_cli:main',
     'manage.cli:Tools': 'cmd.manage_commands:CommandContext',
     'manage.health': 'cmd.health',
+    'membership.auditor:Finding': 'db.models.membership:FindingRecord',
     'metrics.collector': 'cmd.metrics',
     'remote.errors': 'common.http_errors',
     'remote.http': 'common.http',

@@ -60,6 +60,15 @@ class AgentDraining(exceptions.Conflict):
     message = _('Agent %(id)s is drained, and takes no new work.')
 
 
+class AmbiguousTrace(exceptions.Conflict):
+    """The addresses of a firewall trace fit several routers."""
+
+    message = _(
+        'These addresses fit %(count)d routers, such as %(router_ids)s. Name '
+        'the first router on the way.'
+    )
+
+
 class InvalidRequest(exceptions.BadRequest):
     """A 400 whose whole message the caller gives."""
 
@@ -71,6 +80,18 @@ def check_id(name: str, value: object) -> None:
     if not (isinstance(value, str) and uuidutils.is_uuid_like(value)):
         reason = _('%(name)s: %(value).64a is not a UUID.')
         raise InvalidRequest(reason=reason % {'name': name, 'value': value})
+
+
+class UnsupportedByMidonet(exceptions.BadRequest):
+    """The request asks a MidoNet network for what it cannot do."""
+
+    message = _('MidoNet networks do not support %(what)s.')
+
+
+class MidonetObjectNotFound(exceptions.NotFound):
+    """The overlay does not send an object with this id to the cluster."""
+
+    message = _('No object of the MidoNet overlay has the id %(id)s.')
 
 
 class ClusterUnavailable(exceptions.ServiceUnavailable):
@@ -96,3 +117,16 @@ class _OmitOutageTraceback(logging.Filter):
 
 for _name in 'neutron.api.v2.resource', 'neutron.pecan_wsgi.hooks.translation':
     logging.getLogger(_name).addFilter(_OmitOutageTraceback())
+
+
+class _OmitRefusalTraceback(logging.Filter):
+    """Drops the traceback that ML2 logs when our driver refuses a request."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        causes = getattr(error, 'inner_exceptions', [error])
+        return not any(isinstance(e, UnsupportedByMidonet) for e in causes)
+
+
+for _name in 'neutron.plugins.ml2.managers', 'neutron.plugins.ml2.plugin':
+    logging.getLogger(_name).addFilter(_OmitRefusalTraceback())

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Neutron's API, over whichever HTTP client a shell or Horizon has."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import urllib.parse
 
@@ -11,6 +11,8 @@ from midonet_ext.common import resources
 
 if TYPE_CHECKING:
     from openstack import proxy
+
+    from midonet_ext.services.drain import progress
 
 # Past this many, ids no longer fit in a URL.
 MOST_IDS_IN_A_QUERY = 50
@@ -27,12 +29,28 @@ class CommandError(Exception):
     """A failure whose message the shell or the dashboard shows as it is."""
 
 
+class NotFound(CommandError):
+    """Neutron has no such resource, or no such route."""
+
+
 def is_id(text: str) -> bool:
     return uuidutils.is_uuid_like(text) and len(text) == 36
 
 
 def quote(text: str) -> str:
     return urllib.parse.quote(text, safe='')
+
+
+def try_each(action: Callable[[str], None], names: Iterable[str]) -> None:
+    """Act on as many as possible, then raise one error for those that fail."""
+    failures = []
+    for name in names:
+        try:
+            action(name)
+        except CommandError as error:
+            failures.append(str(error))
+    if failures:
+        raise CommandError(' '.join(failures))
 
 
 class Collection(Generic[_Resource]):
@@ -83,8 +101,15 @@ class Client:
         self.memberships = Collection[resources.Membership](
             request, '/agent_memberships'
         )
-        self.findings = Collection[resources.Finding](
+        self.findings = Collection[resources.AgentFinding](
             request, '/agent_findings'
+        )
+        self.hosts = Collection[resources.Host](request, '/midonet_hosts')
+        self.objects = Collection[resources.OverlayObject](
+            request, '/midonet_objects'
+        )
+        self.drains: Collection[progress.ListedDrain] = Collection(
+            request, '/agent_drains'
         )
 
     @classmethod
@@ -101,9 +126,15 @@ class Client:
                 message = response.json()['NeutronError']['message']
             except (ValueError, LookupError, TypeError):
                 message = f'Neutron answered {response.status_code}.'
-            raise CommandError(' '.join(message.split()))
+            kind = NotFound if response.status_code == 404 else CommandError
+            raise kind(' '.join(message.split()))
 
         return cls(request)
+
+    def cluster(self) -> resources.Cluster:
+        reply = self.request('GET', '/midonet_cluster', None)
+        cluster: resources.Cluster = reply['midonet_cluster']
+        return cluster
 
     def collection(self, path: str) -> Collection[Mapping[str, object]]:
         """Return any other collection, whose fields are only displayed."""
@@ -118,6 +149,12 @@ class Client:
             return [
                 self.request('GET', f'/agents/{name.lower()}', None)['agent']
             ]
+        return self.find_agents_on(name, types)
+
+    def find_agents_on(
+        self, name: str, types: Sequence[str]
+    ) -> list[resources.Agent]:
+        """Return a host's agents of these types. It must have one."""
         found = (
             self.agents.get_all(host=name, agent_type=types) if name else []
         )

@@ -3,12 +3,14 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
+import contextlib
 import ipaddress
 import time
 from typing import TextIO
 
 from midonet_ext import constants
 from midonet_ext.cli import api
+from midonet_ext.cli import hosts
 from midonet_ext.common import resources
 
 FIELDS = ('id', 'host', 'ip_address', 'status', 'status_description')
@@ -37,6 +39,14 @@ def add_create_arguments(parser: argparse.ArgumentParser) -> None:
     add_wait_arguments(parser)
 
 
+def add_delete_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--force',
+        action='store_true',
+        help='Also remove a host that has bound ports, which cuts them off.',
+    )
+
+
 def add_wait_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--wait',
@@ -54,9 +64,15 @@ def add_wait_arguments(parser: argparse.ArgumentParser) -> None:
 
 def tunnel_addresses(agent: resources.Agent) -> list[tuple[str, str]]:
     """Return each interface's name with each address that could serve."""
+    return usable_addresses(agent['configurations']['interfaces'])
+
+
+def usable_addresses(
+    interfaces: Iterable[resources.Interface],
+) -> list[tuple[str, str]]:
     return [
         (interface['name'], address)
-        for interface in agent['configurations']['interfaces']
+        for interface in interfaces
         for address in interface['ip_addresses']
         if ':' not in address and not ipaddress.ip_address(address).is_loopback
     ]
@@ -90,22 +106,36 @@ class Memberships:
         membership = reply['agent_membership']
         if membership['status_description']:
             print('Warning:', membership['status_description'], file=stderr)
+        for host in self._host(agent_id):
+            for doubt in hosts.admission_warnings(host, body['ip_address']):
+                print('Warning:', doubt, file=stderr)
         if args.wait:
             self.wait_for_all([agent_id], args.wait_timeout)
             membership = self._get(agent_id)
         return self._with_hosts([membership])[0]
 
-    def delete(self, agents: Iterable[str]) -> None:
-        """Delete as many as can be, then report those that could not."""
-        failures = []
-        for agent in agents:
-            try:
-                path = f'{_PATH}/{self.agent_id(agent)}'
-                self._request('DELETE', path, None)
-            except api.CommandError as error:
-                failures.append(str(error))
-        if failures:
-            raise api.CommandError(' '.join(failures))
+    def delete(self, agents: Iterable[str], force: bool = False) -> None:
+        """Delete as many as can be, then report those that could not.
+
+        Without ``force``, a host that has bound ports keeps its membership.
+        """
+
+        def delete_one(agent: str) -> None:
+            agent_id = self.agent_id(agent)
+            for host in () if force else self._host(agent_id):
+                if warning := hosts.removal_warning(host):
+                    raise api.CommandError(
+                        f'{warning} Give --force to go ahead.'
+                    )
+            self._request('DELETE', f'{_PATH}/{agent_id}', None)
+
+        api.try_each(delete_one, agents)
+
+    def _host(self, agent_id: str) -> list[resources.Host]:
+        """A server of an earlier release lacks this route."""
+        with contextlib.suppress(api.CommandError):
+            return self._api.hosts.get_all(id=agent_id)
+        return []
 
     def _get(self, agent_id: str) -> resources.Membership:
         reply = self._request('GET', f'{_PATH}/{agent_id}', None)
@@ -160,8 +190,8 @@ class Memberships:
         ids = [membership['id'] for membership in found]
         only = ids if len(ids) <= api.MOST_IDS_IN_A_QUERY else None
         agents = self._agents(id=only, fields=['id', 'host'])
-        hosts = {agent['id']: agent['host'] for agent in agents}
-        return [{**each, 'host': hosts.get(each['id'])} for each in found]
+        names = {agent['id']: agent['host'] for agent in agents}
+        return [{**each, 'host': names.get(each['id'])} for each in found]
 
     def _agents(self, **query: object) -> list[resources.Agent]:
         return self._api.agents.get_all(

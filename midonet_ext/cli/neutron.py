@@ -94,9 +94,12 @@ class DeleteMembership(_Command, extension.ClientExtensionDelete):
 
     shell_command = 'agent-membership-delete'
 
+    def add_known_arguments(self, parser: argparse.ArgumentParser) -> None:
+        memberships.add_delete_arguments(parser)
+
     def execute(self, args: argparse.Namespace) -> None:
         self._refuse_extra_arguments()
-        self.memberships_api.delete(args.id)
+        self.memberships_api.delete(args.id, args.force)
         self.app.stdout.write(
             f'Deleted agent_membership(s): {", ".join(args.id)}\n'
         )

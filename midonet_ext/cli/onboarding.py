@@ -2,7 +2,7 @@
 """Admit hosts in bulk, and replace those that were re-installed."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 import ipaddress
 from typing import NamedTuple
 
@@ -10,12 +10,25 @@ from midonet_ext import constants
 from midonet_ext.cli import api
 from midonet_ext.cli import memberships
 from midonet_ext.common import resources
+from midonet_ext.common import text
 
 WOULD_ADMIT, ADMITTED = 'would admit', 'admitted'
 AMBIGUOUS, SKIPPED = 'ambiguous', 'skipped'
 
 _PATH = '/agent_memberships'
 _BULK_SIZE = 1000
+
+
+class AddressMissing(api.CommandError):
+    """A membership's successor lacks the address."""
+
+    def __init__(self, successor: resources.Agent, address: str) -> None:
+        self.problem = f'{successor["host"]} does not have {address}.'
+        self.choices = ', '.join(_addresses(successor))
+        super().__init__(
+            f'{self.problem} Choose one of its own with --ip-address: '
+            f'{self.choices}.'
+        )
 
 
 class Row(NamedTuple):
@@ -42,8 +55,9 @@ def plan(
     client: api.Client,
     network: ipaddress.IPv4Network | None,
     interface: str | None,
+    host_ids: Collection[str] = (),
 ) -> list[Row]:
-    """Return a row for each host that has no membership."""
+    """Return a row for each of these hosts, or each that has no membership."""
     holders = {m['ip_address']: m['id'] for m in client.memberships.get_all()}
     members = set(holders.values())
     agents = client.agents.get_all(agent_type=constants.AGENT_TYPE)
@@ -64,10 +78,8 @@ def plan(
         )
 
     def classify(agent: resources.Agent) -> tuple[str | None, str, str | None]:
-        if not agent['alive']:
-            return None, SKIPPED, 'It is dead.'
-        if agent['configurations']['stale']:
-            return None, SKIPPED, 'What Neutron knows of it is stale.'
+        if reason := _why_to_skip(agent, members):
+            return None, SKIPPED, reason
         if not (addresses := fitting[agent['id']]):
             return None, SKIPPED, 'No address of it fits.'
         address, *others = addresses
@@ -79,11 +91,28 @@ def plan(
             return address, SKIPPED, f'Member {holders[address]} holds it.'
         return address, WOULD_ADMIT, None
 
-    return [
+    known = {agent['id'] for agent in agents}
+    chosen = set(host_ids) or known - members
+    rows = [
         Row(agent['id'], agent['host'], *classify(agent))
-        for agent in sorted(agents, key=lambda agent: agent['host'])
-        if agent['id'] not in members
+        for agent in agents
+        if agent['id'] in chosen
     ]
+    rows += [
+        Row(host_id, host_id, None, SKIPPED, 'MidoNet does not have it.')
+        for host_id in chosen - known
+    ]
+    return sorted(rows, key=lambda row: text.natural_key(row.host))
+
+
+def _why_to_skip(agent: resources.Agent, members: set[str]) -> str | None:
+    if agent['id'] in members:
+        return 'It is a member already.'
+    if not agent['alive']:
+        return 'It is dead.'
+    if agent['configurations']['stale']:
+        return 'What Neutron knows of it is stale.'
+    return None
 
 
 def admit(client: api.Client, rows: Sequence[Row]) -> list[Row]:
@@ -132,10 +161,7 @@ def find_replacement(
         )
     address = address or members[old_id]
     if address not in _addresses(successor):
-        raise api.CommandError(
-            f'{successor["host"]} does not have {address}. Choose one of its '
-            f'own with --ip-address: {", ".join(_addresses(successor))}.'
-        )
+        raise AddressMissing(successor, address)
     if address != members[old_id] and address in members.values():
         raise api.CommandError(f'Another member holds {address}.')
     return Replacement(

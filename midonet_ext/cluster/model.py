@@ -71,6 +71,13 @@ def is_id(value: object) -> bool:
     return isinstance(value, str) and bool(_UUID.fullmatch(value))
 
 
+def checked_id(object_id: str) -> str:
+    """Return an id that is safe to put into a URL, or raise Malformed."""
+    if not is_id(object_id):
+        raise http_errors.Malformed(f'{object_id!r} is not a MidoNet id')
+    return object_id
+
+
 def host_name(name: object, host_id: str) -> str:
     """Return a name that can be stored and shown, or else the host's id."""
     if not isinstance(name, str):

@@ -56,7 +56,9 @@ class RestClient:
 
     def host(self, host_id: str) -> model.Host | None:
         try:
-            found = model.parse_host(self._api.get_host(_checked_id(host_id)))
+            found = model.parse_host(
+                self._api.get_host(model.checked_id(host_id))
+            )
         except http_errors.Refused as error:
             if error.status != 404:
                 raise
@@ -79,13 +81,13 @@ class RestClient:
         self._api.update_tunnel_zone(_zone_body(zone))
 
     def members(self, zone_id: str) -> model.ZoneEntries:
-        entries = self._api.get_tunnel_zone_hosts(_checked_id(zone_id))
+        entries = self._api.get_tunnel_zone_hosts(model.checked_id(zone_id))
         return model.parse_members(entries)
 
     def is_member(self, zone_id: str, host_id: str) -> bool:
         try:
             self._api.get_tunnel_zone_host(
-                _checked_id(zone_id), _checked_id(host_id)
+                model.checked_id(zone_id), model.checked_id(host_id)
             )
         except http_errors.Refused as error:
             if error.status != 404:
@@ -96,7 +98,7 @@ class RestClient:
     def add_member(self, zone_id: str, host_id: str, address: str) -> None:
         self._api.create_tunnel_zone_host(
             {
-                'tunnel_zone_id': _checked_id(zone_id),
+                'tunnel_zone_id': model.checked_id(zone_id),
                 'host_id': host_id,
                 'ip_address': address,
             }
@@ -104,20 +106,13 @@ class RestClient:
 
     def remove_member(self, zone_id: str, host_id: str) -> None:
         self._api.delete_tunnel_zone_host(
-            _checked_id(zone_id), _checked_id(host_id)
+            model.checked_id(zone_id), model.checked_id(host_id)
         )
-
-
-def _checked_id(object_id: str) -> str:
-    # midonetclient puts ids into URLs unquoted.
-    if not model.is_id(object_id):
-        raise http_errors.Malformed(f'{object_id!r} is not a MidoNet id')
-    return object_id
 
 
 def _zone_body(zone: model.Zone) -> dict[str, str]:
     return {
-        'id': _checked_id(zone.id),
+        'id': model.checked_id(zone.id),
         'name': zone.name,
         'type': zone.protocol,
     }

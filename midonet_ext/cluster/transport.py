@@ -40,7 +40,7 @@ class Transport(http.Session):
         case. Converting them would take most of a large poll's time.
         """
         if '.collection.' in media_type:
-            return self._stream(uri, media_type)
+            return self.stream(uri, media_type)
         with self.request('GET', uri, {'Accept': media_type}) as body:
             return jsonstream.read_value(body)
 
@@ -53,7 +53,8 @@ class Transport(http.Session):
     def delete(self, uri: str) -> None:
         self._write('DELETE', uri, {}, None)
 
-    def _stream(self, uri: str, media_type: str) -> Iterator[object]:
+    def stream(self, uri: str, media_type: str) -> Iterator[object]:
+        """Yield the items of a JSON array as they arrive."""
         with self.request('GET', uri, {'Accept': media_type}) as body:
             yield from jsonstream.read_array(body)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The state of the workers and of their work, for an operator."""
+"""The state of the link to MidoNet, and of a job, for an operator."""
 
 from collections.abc import Callable
 import datetime
@@ -12,6 +12,7 @@ from midonet_ext import constants
 from midonet_ext.cluster import rest
 from midonet_ext.cluster import topology
 from midonet_ext.common import http_errors
+from midonet_ext.common import text
 from midonet_ext.conf import settings as conf_settings
 from midonet_ext.db import lease
 from midonet_ext.db.models import inventory as host_models
@@ -29,18 +30,16 @@ def check(
     engine: sa.Engine,
     cluster: rest.RestClient,
     settings: conf_settings.Settings,
-) -> dict[str, object]:
-    """Return the fields of ``status``. ``problems`` lists what is wrong."""
+) -> tuple[dict[str, object], list[str]]:
+    """Return the fields of ``status`` on MidoNet, and its problems."""
     with engine.connect() as connection:
         holder = lease.current_holder(connection, constants.SYNC_LEASE)
         mirror = connection.execute(sa.select(host_models.MirrorState)).one()
-        hosts = _count(connection, host_models.Host.alive)
+        hosts = _count(connection, host_models.MirroredHost.alive)
         members = _count(connection, membership_models.Membership.status)
         tasks = journal.backlog(
             connection, journal.position(connection).cursor
         )
-        jobs = {f'{j.worker}/{j.name}': j for j in job_status.read(connection)}
-    stopped_jobs = [name for name, job in jobs.items() if job.has_stopped]
     now = timeutils.utcnow()
     stale = not mirror.fresh_until or mirror.fresh_until < now
     overdue = queue.is_overdue(tasks)
@@ -57,11 +56,9 @@ def check(
     problems = {
         'the REST API is unreachable': rest_state != REACHABLE,
         'the topology RPC is unreachable': rpc_state not in (None, REACHABLE),
-        'no sync worker is active': holder is None,
         'the mirror is stale': stale,
         'tasks are overdue': overdue,
         'memberships are in ERROR': constants.ERROR in members,
-        'jobs have stopped': bool(stopped_jobs),
     }
     return {
         'rest_api': rest_state,
@@ -79,10 +76,7 @@ def check(
         'task_backlog': len(tasks),
         'oldest_task_age': _age(tasks[0].created_at if tasks else None, now),
         'blocking_task': blocker and str(blocker),
-        'last_passes': {n: _time(job.last_pass_at) for n, job in jobs.items()},
-        'stopped_jobs': stopped_jobs,
-        'problems': [text for text, present in problems.items() if present],
-    }
+    }, [text for text, present in problems.items() if present]
 
 
 def describe_job(job: job_status.JobState) -> dict[str, object]:
@@ -90,15 +84,11 @@ def describe_job(job: job_status.JobState) -> dict[str, object]:
     return {
         'worker': job.worker,
         'name': job.name,
-        'last_pass_at': _time(job.last_pass_at),
+        'last_pass_at': text.format_time(job.last_pass_at),
         'last_pass_age': _age(job.last_pass_at, timeutils.utcnow()),
         'stopped': job.has_stopped,
         'error': job.error,
     }
-
-
-def _time(moment: datetime.datetime | None) -> str | None:
-    return f'{moment:%Y-%m-%dT%H:%M:%SZ}' if moment else None
 
 
 def _count(

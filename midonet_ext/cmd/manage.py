@@ -7,6 +7,6 @@ import warnings
 def main() -> int:
     # Neutron's dependencies print a page of warnings as they are imported.
     with warnings.catch_warnings(action='ignore'):
-        from midonet_ext.cmd import manage_commands
+        from midonet_ext.cmd import manage_cli
 
-    return manage_commands.main()
+    return manage_cli.main()

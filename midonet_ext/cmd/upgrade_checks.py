@@ -12,10 +12,11 @@ import sqlalchemy as sa
 
 from midonet_ext import constants
 from midonet_ext._i18n import _
-from midonet_ext.conf import midonet
+from midonet_ext.cmd import enabled
 from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 from midonet_ext.db import engine as db_engine
+from midonet_ext.db import head
 from midonet_ext.db.models import loadbalancer as lbaas_models
 from midonet_ext.db.models import membership as membership_models
 from midonet_ext.membership import journal
@@ -25,6 +26,10 @@ from midonet_ext.services.loadbalancer.server import disallowed
 
 Code = upgradecheck.Code
 Result = upgradecheck.Result
+
+_MISSING_TABLES = _(
+    'Tables are missing: run "neutron-db-manage upgrade heads".'
+)
 
 
 def check_options() -> Result:
@@ -47,10 +52,7 @@ def _check_delivery(connection: sa.Connection) -> Result:
     if not sa.inspect(connection).has_table(
         membership_models.Task.__tablename__
     ):
-        return Result(
-            Code.WARNING,
-            _('Tables are missing: run "neutron-db-manage upgrade heads".'),
-        )
+        return Result(Code.WARNING, _MISSING_TABLES)
     tasks = journal.backlog(connection, journal.position(connection).cursor)
     inactive = connection.scalar(
         sa.select(sa.func.count()).where(
@@ -67,6 +69,19 @@ def _check_delivery(connection: sa.Connection) -> Result:
             % {'tasks': len(tasks), 'inactive': inactive},
         )
     return Result(Code.SUCCESS, _('Every membership is delivered.'))
+
+
+def check_tables(checker: object) -> Result:
+    """Warn of missing tables, which every plugin of ours needs."""
+    if not enabled.plugins(cfg.CONF):
+        return Result(Code.SUCCESS, _('No plugin of midonet-ext is on.'))
+    try:
+        present = set(sa.inspect(db_engine.create()).get_table_names())
+    except db_engine.ERRORS as error:
+        return Result(Code.FAILURE, db_engine.explain(error))
+    if any(table.name not in present for table in head.tables()):
+        return Result(Code.WARNING, _MISSING_TABLES)
+    return Result(Code.SUCCESS, _('All tables exist.'))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,14 +140,8 @@ _ROW_CHECKS = {
 }
 
 
-def _is_in_use() -> bool:
-    """Whether the core plugin is ours, or may carry our mixins."""
-    named = 'midonet' in (cfg.CONF.core_plugin or '').lower()
-    return named or midonet.GROUP in cfg.CONF.list_all_sections()
-
-
 def _run(check: Callable[[], Result], checker: object) -> Result:
-    if not _is_in_use():
+    if not enabled.uses_midonet(cfg.CONF):
         return Result(Code.SUCCESS, _('MidoNet is not configured.'))
     return check()
 
@@ -147,5 +156,6 @@ class Checks(upgrade_checks.BaseChecks):
                 _('MidoNet memberships'),
                 functools.partial(_run, check_delivery),
             ),
+            (_('Tables of midonet-ext'), check_tables),
             *_ROW_CHECKS.items(),
         ]

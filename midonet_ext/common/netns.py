@@ -5,14 +5,25 @@ from collections.abc import Iterator
 import contextlib
 import ctypes
 import os
+import re
 
 _CLONE_NEWNET = 0x40000000
 _LIBC = ctypes.CDLL(None, use_errno=True)
+# An interface driver names a device by a prefix and the start of a port's id.
+_PORT_DEVICE = re.compile(r'[\w.-]*[0-9a-f]{8}-[0-9a-f-]*', re.ASCII)
 
 
 def path(name: str) -> str:
     """Return the file of the namespace that ``ip netns`` calls ``name``."""
     return f'/run/netns/{os.path.basename(name)}'
+
+
+def is_port_device(name: str) -> bool:
+    """Return whether a network device belongs to a Neutron port.
+
+    A namespace has other devices too, such as a tunnel module's tunl0.
+    """
+    return bool(_PORT_DEVICE.fullmatch(name))
 
 
 @contextlib.contextmanager

@@ -12,11 +12,7 @@ from neutron_lib.callbacks import resources
 
 
 def policy_in_each_worker() -> None:
-    """Have each server process load the policy as it starts.
-
-    Every plugin's constructor must call this, as any plugin may run without
-    the others. Further calls change nothing.
-    """
+    """Have each server process load the policy as it starts."""
     registry.subscribe(_load_policy, resources.PROCESS, events.AFTER_INIT)
 
 

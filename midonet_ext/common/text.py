@@ -2,7 +2,9 @@
 """Make foreign text fit for a database column, a log line or a terminal."""
 
 from collections.abc import Iterable
+import datetime
 import json
+import re
 from typing import Any, TypeVar
 
 # Neutron's MySQL connections use three-byte UTF-8.
@@ -40,4 +42,18 @@ def one_line(text: str, limit: int) -> str:
     return ''.join(
         char if char.isprintable() and is_storable(char) else '\ufffd'
         for char in text
+    )
+
+
+def format_time(moment: datetime.datetime | None) -> str | None:
+    """Write a time that is in UTC as ISO 8601, to the second."""
+    return f'{moment:%Y-%m-%dT%H:%M:%SZ}' if moment else None
+
+
+def natural_key(name: str) -> str:
+    """Return text that sorts as people count: ``node2`` before ``node10``."""
+    return re.sub(
+        r'0*([0-9]{1,99})',
+        lambda number: f'{len(number[1]):02}{number[1]}',
+        name.lower(),
     )

@@ -1,2 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The MidoNet Hosts panel for Horizon. It does not import Neutron."""
+"""Horizon's panels: MidoNet Hosts here, and Network Nodes in ``nodes``.
+
+They reach Neutron only over its API, and do not import it.
+"""

@@ -41,7 +41,7 @@ def _caught_up(connection: sa.Connection) -> sa.Connection:
         return connection
     run = connection.exec_driver_sql
     if _SETTINGS not in connection.info:
-        connection.info[_SETTINGS] = dict(run(_READ_SETTINGS).tuples().all())
+        connection.info[_SETTINGS] = dict(run(_READ_SETTINGS).all())
     settings = connection.info[_SETTINGS]
     usual = int(settings.get('wsrep_sync_wait', 0))
     if settings.get('wsrep_on') == 'ON' and not usual & _WAIT_BEFORE_READS:

@@ -3,11 +3,25 @@
 
 from neutron.db import models_v2  # noqa: F401
 from neutron.db.models import agent  # noqa: F401
+from neutron_lib.db import model_base
+import sqlalchemy as sa
 
+from midonet_ext.db.models import base
 from midonet_ext.db.models import firewall  # noqa: F401
 from midonet_ext.db.models import inventory  # noqa: F401
 from midonet_ext.db.models import loadbalancer  # noqa: F401
 from midonet_ext.db.models import membership  # noqa: F401
 from midonet_ext.db.models import moves  # noqa: F401
+from midonet_ext.db.models import overlay  # noqa: F401
 from midonet_ext.db.models import scheduler  # noqa: F401
 from midonet_ext.db.models import worker  # noqa: F401
+
+
+def tables() -> list[sa.Table]:
+    """Return our tables, each after those that it refers to."""
+    ours = [
+        table
+        for name, table in sorted(model_base.BASEV2.metadata.tables.items())
+        if name.startswith(base.TABLE_PREFIX)
+    ]
+    return sa.schema.sort_tables(ours)

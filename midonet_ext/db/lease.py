@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Elect one worker among many, and fence off those that were replaced."""
+"""The lease that lets only one worker write, and refuses a former holder."""
 
 from collections.abc import Iterator
 import contextlib

@@ -2,6 +2,7 @@
 """Base classes and helpers for the routes of our API extensions."""
 
 from collections.abc import Callable, Mapping
+import re
 from typing import ClassVar, NoReturn, TypeAlias
 
 from neutron.api import extensions
@@ -91,7 +92,7 @@ class Controller:
     def route(cls) -> extensions.ResourceExtension:
         parent = {
             'member_name': cls.parent,
-            'collection_name': f'{cls.parent}s',
+            'collection_name': re.sub('ys$', 'ies', f'{cls.parent}s'),
         }
         return extensions.ResourceExtension(
             cls.name,
@@ -147,6 +148,23 @@ def unwrap(body: object, name: str, *allowed: str) -> Mapping[str, object]:
             reason=_('Unrecognized attribute %.64a.') % min(unknown)
         )
     return inner
+
+
+def whole_number(
+    fields: Mapping[str, object], name: str, most: int
+) -> int | None:
+    """Return a field's value from 1 to ``most``, or None if it has none."""
+    value = fields.get(name)
+    if isinstance(value, str) and value.isdecimal() and len(value) < 9:
+        value = int(value)
+    if value is None:
+        return None
+    if type(value) is int and 1 <= value <= most:
+        return value
+    reason = _('%(name)s takes a whole number from 1 to %(most)d.')
+    raise exceptions.InvalidRequest(
+        reason=reason % {'name': name, 'most': most}
+    )
 
 
 def find_agent(request: Request, agent_id: str) -> Reply:

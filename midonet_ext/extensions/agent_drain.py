@@ -7,8 +7,6 @@ from neutron import policy
 from neutron_lib.api import converters
 from neutron_lib.plugins import directory
 
-from midonet_ext import exceptions
-from midonet_ext._i18n import _
 from midonet_ext.extensions import _routes
 
 _MAX_PARALLEL_LIMIT = 100
@@ -32,7 +30,9 @@ class _DrainController(_routes.Controller):
         agent = _authorize(request, 'create', agent_id)
         body = {'drain': {}} if body in (None, {}) else body
         options = _routes.unwrap(body, 'drain', 'dry_run', 'max_parallel')
-        max_parallel = _parse_max_parallel(options.get('max_parallel'))
+        max_parallel = _routes.whole_number(
+            options, 'max_parallel', _MAX_PARALLEL_LIMIT
+        )
         is_dry_run = converters.convert_to_boolean(
             options.get('dry_run', False)
         )
@@ -48,19 +48,6 @@ class _DrainController(_routes.Controller):
 
 def _plugin() -> Any:
     return directory.get_plugin('agent_drain')
-
-
-def _parse_max_parallel(value: object) -> int | None:
-    if isinstance(value, str) and value.isdecimal() and len(value) < 9:
-        value = int(value)
-    if value is None:
-        return None
-    if type(value) is int and 1 <= value <= _MAX_PARALLEL_LIMIT:
-        return value
-    raise exceptions.InvalidRequest(
-        reason=_('max_parallel takes a whole number from 1 to %d.')
-        % _MAX_PARALLEL_LIMIT
-    )
 
 
 def _authorize(

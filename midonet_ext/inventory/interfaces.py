@@ -17,10 +17,10 @@ from midonet_ext.db.models import inventory as host_models
 _MAX_CACHED_HOSTS = 50_000
 
 _QUERY = sa.select(
-    host_models.Host.id,
-    host_models.Host.interfaces_digest,
-    host_models.Host.interfaces,
-).where(host_models.Host.id.in_(sa.bindparam('ids', expanding=True)))
+    host_models.MirroredHost.id,
+    host_models.MirroredHost.interfaces_digest,
+    host_models.MirroredHost.interfaces,
+).where(host_models.MirroredHost.id.in_(sa.bindparam('ids', expanding=True)))
 
 _parsed: dict[str, tuple[str, list[resources.Interface]]] = {}
 

@@ -6,6 +6,7 @@ import functools
 
 from midonet_ext.cluster import rest
 from midonet_ext.conf import settings as conf_settings
+from midonet_ext.inventory import addresses
 from midonet_ext.inventory import mirror as host_mirror
 from midonet_ext.inventory import poller
 from midonet_ext.inventory import watcher
@@ -25,11 +26,16 @@ def jobs(settings: conf_settings.Settings) -> list[runtime_jobs.Job]:
         interval,
         reports_passes=True,
     )
+    indexing = runtime_jobs.Job(
+        'index addresses',
+        lambda job_context: lambda: addresses.index_some(job_context.lease),
+    )
     if not settings.cluster_ip:
-        return [polling]
+        return [polling, indexing]
     address = settings.cluster_ip, settings.cluster_port
     watch = functools.partial(_watch, settings, address)
-    return [polling, runtime_jobs.Job(_WATCH, watch, reports_passes=True)]
+    watching = runtime_jobs.Job(_WATCH, watch, reports_passes=True)
+    return [polling, indexing, watching]
 
 
 def _mirror(job_context: runtime_jobs.JobContext) -> host_mirror.HostMirror:

@@ -14,6 +14,7 @@ from oslo_utils import timeutils
 import sqlalchemy as sa
 
 from midonet_ext.cluster import model
+from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import inventory as host_models
@@ -28,6 +29,7 @@ class _Row(TypedDict, total=False):
 
     id: str
     host: str
+    sort_name: str
     hostname: str
     alive: bool
     stale: bool
@@ -39,12 +41,13 @@ class _Row(TypedDict, total=False):
 
 
 _COMPARED_COLUMNS = sa.select(
-    host_models.Host.id,
-    host_models.Host.host,
-    host_models.Host.hostname,
-    host_models.Host.alive,
-    host_models.Host.stale,
-    host_models.Host.interfaces_digest,
+    host_models.MirroredHost.id,
+    host_models.MirroredHost.host,
+    host_models.MirroredHost.sort_name,
+    host_models.MirroredHost.hostname,
+    host_models.MirroredHost.alive,
+    host_models.MirroredHost.stale,
+    host_models.MirroredHost.interfaces_digest,
 )
 
 
@@ -56,7 +59,7 @@ def is_stale(
 
 
 class HostMirror:
-    """The only writer of ``midonet_hosts``.
+    """Writes what the cluster reports into ``midonet_hosts``.
 
     The poller's and the watcher's threads share one instance.
     """
@@ -76,7 +79,9 @@ class HostMirror:
 
     def host_ids(self) -> set[str]:
         with self._lease.read() as connection:
-            return set(connection.scalars(sa.select(host_models.Host.id)))
+            return set(
+                connection.scalars(sa.select(host_models.MirroredHost.id))
+            )
 
     def replace(
         self, listing: model.HostListing, read_at: float, fresh_for: float
@@ -202,7 +207,10 @@ def _merge(
         for row in rows.values()
     )
     for host_id, name in names.assign(claims).items():
-        rows[host_id]['host'] = name
+        row = rows[host_id]
+        if name != row.get('host') or not row['sort_name']:
+            row['host'] = name
+            row['sort_name'] = text.natural_key(name)[: model.MAX_NAME_LENGTH]
     return rows
 
 
@@ -239,19 +247,21 @@ def _write(
     gone = stored.keys() - wanted.keys()
     for batch in db_engine.batches(gone):
         connection.execute(
-            sa.delete(host_models.Host).where(host_models.Host.id.in_(batch))
+            sa.delete(host_models.MirroredHost).where(
+                host_models.MirroredHost.id.in_(batch)
+            )
         )
     new = [row for host_id, row in wanted.items() if host_id not in stored]
     for rows in db_engine.batches(new):
-        connection.execute(sa.insert(host_models.Host), rows)
+        connection.execute(sa.insert(host_models.MirroredHost), rows)
 
     # One statement serves all the rows in which the same columns changed.
     updates = collections.defaultdict(list)
     for host_id in stored.keys() & wanted.keys():
         if changed := dict(wanted[host_id].items() - stored[host_id].items()):
             updates[frozenset(changed)].append({**changed, 'key': host_id})
-    update = sa.update(host_models.Host).where(
-        host_models.Host.id == sa.bindparam('key')
+    update = sa.update(host_models.MirroredHost).where(
+        host_models.MirroredHost.id == sa.bindparam('key')
     )
     for changes in updates.values():
         connection.execute(update, changes)

@@ -114,7 +114,7 @@ class MidonetAgentMixin(sync.SyncMixin):
         if 'description' in changes:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 session.connection().execute(
-                    sa.update(host_models.Host)
+                    sa.update(host_models.MirroredHost)
                     .filter_by(id=id.lower())
                     .values(description=changes['description'])
                 )
@@ -131,5 +131,7 @@ def _is_midonet_agent(context: n_context.Context, agent_id: str) -> bool:
     if not model.is_id(agent_id):
         return False
     with db_api.CONTEXT_READER.using(context) as session:
-        query = sa.select(host_models.Host.id).filter_by(id=agent_id.lower())
+        query = sa.select(host_models.MirroredHost.id).filter_by(
+            id=agent_id.lower()
+        )
         return session.scalar(query) is not None

@@ -11,8 +11,7 @@ from midonet_ext import constants
 from midonet_ext.cluster import rest
 from midonet_ext.common import http
 from midonet_ext.common import http_errors
-from midonet_ext.common import preload
-from midonet_ext.common import rpc
+from midonet_ext.common import startup
 from midonet_ext.conf import settings
 from midonet_ext.runtime import handover
 from midonet_ext.runtime import worker
@@ -54,8 +53,7 @@ class SyncMixin:
     def __init__(self) -> None:
         self.midonet_settings = settings.load(cfg.CONF)
         super().__init__()
-        preload.policy_in_each_worker()
-        rpc.reconnect_promptly()
+        startup.prepare_server()
         self._sync_worker = worker.LeasedWorker(
             constants.SYNC_LEASE,
             own_process=True,

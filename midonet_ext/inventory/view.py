@@ -176,7 +176,7 @@ def _neutron_agents(detailed: bool) -> sa.Select[Any]:
 
 
 def _midonet_agents(detailed: bool) -> sa.Select[Any]:
-    table = host_models.Host.__table__
+    table = host_models.MirroredHost.__table__
     columns = {**table.c, 'admin_state_up': sa.true()}
     if not detailed:
         return _select(columns, {})

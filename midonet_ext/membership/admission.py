@@ -116,7 +116,7 @@ class Admissions:
                         membership_models.Task.id > position.cursor,
                         membership_models.Task.resource_id == host_id,
                     ),
-                    sa.exists().where(host_models.Host.id == host_id),
+                    sa.exists().where(host_models.MirroredHost.id == host_id),
                     mirror.is_stale(timeutils.utcnow()),
                 )
             ).one()
@@ -144,8 +144,10 @@ def _addresses_seen(
     seen = {}
     for batch in db_engine.batches(wanted):
         query = sa.select(
-            host_models.Host.id, host_models.Host.interfaces
-        ).where(host_models.Host.id.in_(host_id for host_id, _ in batch))
+            host_models.MirroredHost.id, host_models.MirroredHost.interfaces
+        ).where(
+            host_models.MirroredHost.id.in_(host_id for host_id, _ in batch)
+        )
         interfaces = dict(connection.execute(query).all())
         for host_id, address in batch:
             if host_id in interfaces:

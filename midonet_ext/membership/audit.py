@@ -27,6 +27,15 @@ KINDS = (
     'zone_missing',
 )
 
+# What is wrong with a member. {address} is its tunnel address.
+MEMBER_DETAILS = {
+    'address_missing': 'no interface has {address}',
+    'member_dead': 'its agent is not running',
+    'member_gone': 'deleted, but holds {address}',
+}
+# The detail of a host that the mirror holds as stale.
+UNREADABLE = 'its record cannot be read'
+
 
 class Finding(NamedTuple):
     """One problem that the audit found. ``kind`` is one of KINDS."""
@@ -128,14 +137,20 @@ def _check_members(inputs: Inputs) -> _Problems:
         host = listing.hosts.get(host_id)
         if host is None:
             if listing.complete and host_id not in listing.unreadable:
-                yield 'member_gone', host_id, f'deleted, but holds {address}'
+                yield _member_problem('member_gone', host_id, address)
             continue
         if not host.alive:
-            yield 'member_dead', host_id, 'its agent is not running'
+            yield _member_problem('member_dead', host_id, address)
         elif not host.has_address(address):
-            yield 'address_missing', host_id, f'no interface has {address}'
+            yield _member_problem('address_missing', host_id, address)
         if entries.get(host_id) != [address]:
             yield 'not_delivered', host_id, f'not in the zone with {address}'
+
+
+def _member_problem(
+    kind: str, host_id: str, address: str
+) -> tuple[str, str, str]:
+    return kind, host_id, MEMBER_DETAILS[kind].format(address=address)
 
 
 def _check_zones(inputs: Inputs) -> _Problems:

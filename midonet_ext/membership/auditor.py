@@ -3,9 +3,12 @@
 
 from collections.abc import Mapping, Sequence
 import hashlib
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from midonet_ext import _aliases
+from midonet_ext import constants
 from midonet_ext.cluster import model
 from midonet_ext.cluster import rest
 from midonet_ext.common import http_errors
@@ -19,8 +22,6 @@ from midonet_ext.membership import audit
 from midonet_ext.runtime import jobs as runtime_jobs
 from midonet_ext.runtime import timing
 
-Finding = membership_models.Finding
-
 _POLLS_BETWEEN_AUDITS = 15
 _TICK = 1.0
 
@@ -29,13 +30,43 @@ def stored(
     connection: sa.Connection, filters: Mapping[str, Sequence[str]]
 ) -> list[audit.Finding]:
     """Return the last audit's findings that pass the filters."""
-    query = sa.select(*(getattr(Finding, f) for f in audit.Finding._fields))
+    table = membership_models.FindingRecord
+    query = sa.select(*(getattr(table, f) for f in audit.Finding._fields))
     for key, values in filters.items():
         if values:
             wanted = [text.one_line(value, 64).lower() for value in values]
-            query = query.where(getattr(Finding, key).in_(wanted))
-    rows = connection.execute(query.order_by(Finding.kind, Finding.host))
+            query = query.where(getattr(table, key).in_(wanted))
+    rows = connection.execute(query.order_by(table.kind, table.host))
     return [audit.Finding(*row) for row in rows]
+
+
+def store(
+    lease: db_lease.Lease,
+    findings: Sequence[audit.Finding],
+    kinds: Sequence[str],
+) -> None:
+    """Replace the stored findings of these kinds."""
+    table = membership_models.FindingRecord
+    rows = {
+        hashlib.sha256(repr(finding).encode()).hexdigest()[:32]: {
+            **finding._asdict(),
+            'detail': text.one_line(finding.detail, 255),
+        }
+        for finding in findings
+    }
+    with lease.read() as connection:
+        known = set(
+            connection.scalars(
+                sa.select(table.id).where(table.kind.in_(kinds))
+            )
+        )
+    with lease.write() as connection:
+        for ids in db_engine.batches(known - rows.keys()):
+            connection.execute(sa.delete(table).where(table.id.in_(ids)))
+        for ids in db_engine.batches(rows.keys() - known):
+            connection.execute(
+                sa.insert(table), [{'id': i, **rows[i]} for i in ids]
+            )
 
 
 def interval(settings: conf_settings.Settings) -> float:
@@ -87,10 +118,17 @@ class Auditor:
         inputs = audit.Inputs.from_listing(
             self._lease.read, self._cluster, listing
         )
-        self._store(audit.findings(inputs, self._protocol))
+        kinds: tuple[str, ...] = audit.KINDS
+        with self._lease.read() as connection:
+            # Nothing else would remove them once the overlay is switched off.
+            if not db_lease.current_holder(
+                connection, constants.OVERLAY_LEASE
+            ):
+                kinds += constants.OBJECT_FINDINGS
+        store(self._lease, audit.findings(inputs, self._protocol), kinds)
 
     def _read_mirror(self) -> model.HostListing:
-        host, listing = host_models.Host, model.HostListing()
+        host, listing = host_models.MirroredHost, model.HostListing()
         query = sa.select(host.id, host.host, host.alive, host.stale)
         # Only members' addresses are checked.
         interfaces = sa.case(
@@ -103,28 +141,13 @@ class Auditor:
         with self._lease.read() as connection:
             for row in connection.execute(query.add_columns(interfaces)):
                 if row.stale:
-                    listing.unreadable[row.id] = 'its record cannot be read'
+                    listing.unreadable[row.id] = audit.UNREADABLE
                 else:
                     listing.hosts[row.id] = model.Host(
                         row.id, row.host, row.alive, row[-1]
                     )
         return listing
 
-    def _store(self, findings: Sequence[audit.Finding]) -> None:
-        rows = {
-            hashlib.sha256(repr(finding).encode()).hexdigest()[:32]: {
-                **finding._asdict(),
-                'detail': text.one_line(finding.detail, 255),
-            }
-            for finding in findings
-        }
-        with self._lease.read() as connection:
-            known = set(connection.scalars(sa.select(Finding.id)))
-        with self._lease.write() as connection:
-            for ids in db_engine.batches(known - rows.keys()):
-                connection.execute(
-                    sa.delete(Finding).where(Finding.id.in_(ids))
-                )
-            for ids in db_engine.batches(rows.keys() - known):
-                new = [{'id': i, **rows[i]} for i in ids]
-                connection.execute(sa.insert(Finding), new)
+
+if not TYPE_CHECKING:
+    __getattr__ = _aliases.resolver(__name__)

@@ -23,6 +23,8 @@ from midonet_ext.inventory import sync
 from midonet_ext.membership import admission
 from midonet_ext.membership import auditor
 from midonet_ext.membership import converger
+from midonet_ext.membership import host_search
+from midonet_ext.membership import host_view
 from midonet_ext.membership import store
 from midonet_ext.runtime import jobs as runtime_jobs
 from midonet_ext.runtime import notifications
@@ -74,7 +76,7 @@ class AgentMembershipMixin(sync.SyncMixin):
     @property
     def supported_extension_aliases(self) -> list[str]:
         plugin: Any = super()
-        ours = definition.ALIAS, 'agent-audit'
+        ours = definition.ALIAS, 'agent-audit', 'midonet-hosts'
         return [*plugin.supported_extension_aliases, *ours]
 
     def create_agent_membership(
@@ -161,6 +163,33 @@ class AgentMembershipMixin(sync.SyncMixin):
         with db_api.CONTEXT_READER.using(context) as session:
             found = auditor.stored(session.connection(), filters)
         return [finding._asdict() for finding in found]
+
+    @db_api.retry_if_session_inactive()
+    def get_midonet_hosts(
+        self,
+        context: n_context.Context,
+        limit: int,
+        marker: str | None = None,
+        page_reverse: bool = False,
+        **criteria: Any,
+    ) -> list[resources.Host]:
+        """Return a page of the hosts that match a ``host_search.Search``.
+
+        The route checks the policy.
+        """
+        search = host_search.Search(**criteria)
+        with causal.reader(context) as connection:
+            ids = host_search.page(
+                connection, search, limit, marker, page_reverse
+            )
+            return host_view.hosts(connection, ids)
+
+    @db_api.retry_if_session_inactive()
+    def get_midonet_cluster(
+        self, context: n_context.Context
+    ) -> resources.Cluster:
+        with causal.reader(context) as connection:
+            return host_view.cluster(connection)
 
 
 def _authorize_reading(context: n_context.Context) -> None:

@@ -63,7 +63,7 @@ def has_address(
 ) -> sa.ColumnElement[bool]:
     """Whether a mirrored host reports the address; null with no host."""
     quoted = sa.literal('"') + address + '"'
-    return sa.func.instr(host_models.Host.interfaces, quoted) > 0
+    return sa.func.instr(host_models.MirroredHost.interfaces, quoted) > 0
 
 
 def list_resources(
@@ -86,7 +86,9 @@ def list_resources(
         table.status,
         table.status_description,
         sa.func.coalesce(has_address(table.ip_address), table.address_seen),
-    ).outerjoin(host_models.Host, host_models.Host.id == table.id)
+    ).outerjoin(
+        host_models.MirroredHost, host_models.MirroredHost.id == table.id
+    )
     statement = paging.page(paging.narrow(query, shape), shape)
     rows = connection.execute(statement, parameters)
     found = [_to_resource(*row) for row in rows]
@@ -157,8 +159,10 @@ def members(connection: sa.Connection) -> dict[str, StoredMembership]:
         table.revision,
         table.status,
         table.status_description,
-        host_models.Host.id,
-    ).outerjoin(host_models.Host, host_models.Host.id == table.id)
+        host_models.MirroredHost.id,
+    ).outerjoin(
+        host_models.MirroredHost, host_models.MirroredHost.id == table.id
+    )
     return {
         host_id: StoredMembership(
             address, revision, MembershipStatus(status, why), bool(host)
@@ -244,7 +248,7 @@ def _check_conflicts(
 
 def _name(connection: sa.Connection, host_id: str) -> str:
     name = connection.scalar(
-        sa.select(host_models.Host.host).filter_by(id=host_id)
+        sa.select(host_models.MirroredHost.host).filter_by(id=host_id)
     )
     return f'{host_id} ({name})' if name else host_id
 

@@ -43,11 +43,13 @@ class Failover:
         wake: Callable[[Iterable[str]], None],
         per_minute: int,
         clock: Callable[[], float] = time.monotonic,
+        host_filters: bindings.GetHostFilters = bindings.no_host_filters,
     ) -> None:
         self._kind = kind
         self._placer = placer
         self._lease = lease
         self._wake = wake
+        self._host_filters = host_filters
         self._rate = per_minute / 60
         self._clock = clock
         # A token bucket: each move takes one token.
@@ -74,11 +76,13 @@ class Failover:
                 for row in connection.execute(self._select_stranded())
             ]
         # Once a resource finds no room, those with the same needs wait too.
-        failures: dict[tuple[str, str], Exception] = {}
+        failures: dict[tuple[str, ...], Exception] = {}
         for state in stranded:
-            needs = state.driver, state.zones
             if self._tokens < 1:
                 return _INTERVAL
+            with self._lease.read() as connection:
+                reasons = self._host_filters(connection, state).keys()
+            needs = state.driver, state.zones, *reasons
             if needs not in failures:
                 try:
                     self._move(state)
@@ -128,7 +132,8 @@ class Failover:
             )
             if state is None or not connection.execute(still).first():
                 return
-            choice = self._placer.claim(connection, state.request())
+            request = state.request(self._host_filters(connection, state))
+            choice = self._placer.claim(connection, request)
             bindings.move(connection, state, choice.device_id)
             counters.add(connection, counters.FAILOVERS, self._kind.resource)
         self._tokens -= 1

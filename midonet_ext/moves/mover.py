@@ -22,6 +22,7 @@ from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import ports
 from midonet_ext.moves import states
 from midonet_ext.moves import workload as workloads
 from midonet_ext.runtime import runner
@@ -108,15 +109,22 @@ class Mover:
             elif not request or (
                 progress.state == states.BLOCKED and resource_id not in wanted
             ):
-                self._forget(progress)
+                self._close(context, source, progress)
         for resource_id in wanted:
             if not request or active >= request.max_parallel:
                 break
             last = moves.get(resource_id)
             if last is None or states.may_retry(last, timeutils.utcnow()):
                 progress = last or Progress(source.id, resource_id)
-                active += self._advance(context, source, progress)
+                if not self._is_moving(resource_id):
+                    active += self._advance(context, source, progress)
         return bool(active)
+
+    def _close(
+        self, context: Context, source: workloads.Agent, progress: Progress
+    ) -> None:
+        """Deal with a move that has ended, and is no longer asked for."""
+        self._forget(progress)
 
     def _advance(
         self, context: Context, source: workloads.Agent, progress: Progress
@@ -148,32 +156,40 @@ class Mover:
         """Do what the move's state calls for."""
         workload = self._workloads[source.agent_type]
         if not progress.is_under_way:
-            return _choose(context, workload, progress.resource_id, source)
+            return _choose(context, workload, progress, source)
         target = agent_obj.Agent.get_object(context, id=progress.target_id)
         if target is None:
-            if progress.state == states.ARRIVING:
+            if progress.state in (states.PREPARING, states.ARRIVING):
                 reason = 'The target agent was deleted.'
                 return Outcome(Event.TARGET_DELETED, reason)
             # The other states go on. An empty host marks the agent as deleted.
             target = agent_obj.Agent(id=progress.target_id, host='')
         work = {
-            states.ARRIVING: self._arrive,
+            states.PREPARING: self._bring_up,
+            states.ARRIVING: self._bring_up,
             states.LEAVING: self._leave,
             states.RETURNING: _return,
         }[progress.state]
         move = workloads.Move(progress.resource_id, source, target)
         return work(context, workload, move, progress)
 
-    def _arrive(
+    def _bring_up(
         self,
         context: Context,
         workload: workloads.Workload,
         move: workloads.Move,
         progress: Progress,
     ) -> Outcome:
+        send, check = workload.arrive, workload.why_not_ready
+        if progress.state == states.PREPARING:
+            send, check = workload.prepare, workload.why_not_prepared
         if self._is_time_to_send(progress):
-            workload.arrive(context, move)
-        why = workload.why_not_ready(context, move)
+            send(context, move)
+        try:
+            why = check(context, move)
+        except ports.BindingFailed as error:
+            reason = f'On {move.target.host}: {error}.'
+            return Outcome(Event.BINDING_FAILED, reason)
         if why is None:
             return Outcome(Event.DONE)
         return self._not_done(progress, f'On {move.target.host}: {why}.')
@@ -248,6 +264,15 @@ class Mover:
                 moves[row.source_id][row.resource_id] = Progress(*row)
         return moves
 
+    def _is_moving(self, resource_id: str) -> bool:
+        """Whether a move off another agent, or for another cause, has it."""
+        query = sa.select(MoveRecord.state).where(
+            MoveRecord.state.in_(states.UNDER_WAY),
+            MoveRecord.resource_id == resource_id,
+        )
+        with self._lease.read() as connection:
+            return connection.scalar(query.limit(1)) is not None
+
     def _store(self, old: Progress, new: Progress) -> Progress:
         if new.state != old.state or not new.is_under_way:
             new = new._replace(changed_at=timeutils.utcnow())
@@ -286,11 +311,17 @@ def explain_no_target(error: selection.NothingFits) -> str:
 def _choose(
     context: Context,
     workload: workloads.Workload,
-    resource_id: str,
+    progress: Progress,
     source: workloads.Agent,
 ) -> Outcome:
-    plan = workloads.Planned()
-    target_id = workload.choose(context, resource_id, source, plan)
+    resource_id, target_id = progress.resource_id, progress.target_id
+    if progress.state == states.QUEUED and target_id:
+        if resource_id not in workload.hosted(context, source.id):
+            raise exceptions.NotFound()
+        workload.check_target(context, resource_id, source, target_id)
+    else:
+        plan = workloads.Planned()
+        target_id = workload.choose(context, resource_id, source, plan)
     had_copy = workload.has_copy(context, resource_id, target_id)
     return Outcome(Event.TARGET_CHOSEN, None, target_id, had_copy)
 

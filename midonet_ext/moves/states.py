@@ -10,6 +10,10 @@ import enum
 from typing import Final, NamedTuple
 
 # These names are stored in the database.
+# The move is part of a plan, which names its target, and waits for its turn.
+QUEUED: Final = 'QUEUED'
+# The target sets up all that it can before anything is bound to it.
+PREPARING: Final = 'PREPARING'
 # The target brings up a copy, while the source still serves.
 ARRIVING: Final = 'ARRIVING'
 # The new copy serves, and the source takes the old one down.
@@ -20,7 +24,7 @@ RETURNING: Final = 'RETURNING'
 MOVED: Final = 'MOVED'
 # The resource waits on the source for an attempt. A new move starts here.
 BLOCKED: Final = 'BLOCKED'
-UNDER_WAY: Final = (ARRIVING, LEAVING, RETURNING)
+UNDER_WAY: Final = (PREPARING, ARRIVING, LEAVING, RETURNING)
 
 # The seconds that a move may stay in one of the states UNDER_WAY.
 STEP_TIMEOUT = 180
@@ -36,6 +40,7 @@ class Event(enum.Enum):
     TARGET_CHOSEN = enum.auto()
     NO_TARGET = enum.auto()
     TARGET_DELETED = enum.auto()
+    BINDING_FAILED = enum.auto()
     DONE = enum.auto()
     # The work is not done yet, before and after STEP_TIMEOUT.
     WAITING = enum.auto()
@@ -45,20 +50,33 @@ class Event(enum.Enum):
     FAILED_TOO_LONG = enum.auto()
 
 
+_STARTING: Final = {
+    Event.TARGET_CHOSEN: PREPARING,
+    Event.NO_TARGET: BLOCKED,
+    Event.FAILED: BLOCKED,
+}
+_GIVING_UP: Final = {
+    Event.TIMED_OUT: RETURNING,
+    Event.FAILED_TOO_LONG: RETURNING,
+    Event.TARGET_DELETED: RETURNING,
+    Event.BINDING_FAILED: RETURNING,
+    Event.NO_TARGET: BLOCKED,
+}
+
 TRANSITIONS: Final[dict[str, dict[Event, str]]] = {
-    BLOCKED: {
-        Event.TARGET_CHOSEN: ARRIVING,
-        Event.NO_TARGET: BLOCKED,
-        Event.FAILED: BLOCKED,
+    QUEUED: _STARTING,
+    BLOCKED: _STARTING,
+    PREPARING: {
+        Event.DONE: ARRIVING,
+        Event.WAITING: PREPARING,
+        Event.FAILED: PREPARING,
+        **_GIVING_UP,
     },
     ARRIVING: {
         Event.DONE: LEAVING,
         Event.WAITING: ARRIVING,
         Event.FAILED: ARRIVING,
-        Event.TIMED_OUT: RETURNING,
-        Event.FAILED_TOO_LONG: RETURNING,
-        Event.TARGET_DELETED: RETURNING,
-        Event.NO_TARGET: BLOCKED,
+        **_GIVING_UP,
     },
     LEAVING: {
         Event.DONE: MOVED,
@@ -74,11 +92,7 @@ TRANSITIONS: Final[dict[str, dict[Event, str]]] = {
         Event.FAILED_TOO_LONG: BLOCKED,
         Event.NO_TARGET: BLOCKED,
     },
-    MOVED: {
-        Event.TARGET_CHOSEN: ARRIVING,
-        Event.NO_TARGET: BLOCKED,
-        Event.FAILED: BLOCKED,
-    },
+    MOVED: _STARTING,
 }
 
 
@@ -125,7 +139,7 @@ def after(progress: Progress, outcome: Outcome) -> Progress:
             reason=outcome.reason,
             target_had_copy=outcome.target_had_copy,
         )
-    if (progress.state, state) == (ARRIVING, LEAVING):
+    if outcome.event is Event.DONE and state in (ARRIVING, LEAVING):
         return progress._replace(state=state, reason=None)
     reason = progress.reason if outcome.reason is None else outcome.reason
     return progress._replace(state=state, reason=reason)
@@ -133,6 +147,8 @@ def after(progress: Progress, outcome: Outcome) -> Progress:
 
 def may_retry(progress: Progress, now: datetime.datetime) -> bool:
     """Return whether a move that is not under way may start anew."""
+    if progress.state == QUEUED:
+        return True
     has_failed = progress.state == BLOCKED and progress.target_id
     pause = _RETRY_AFTER_FAILURE if has_failed else _RETRY
     return (now - progress.changed_at).total_seconds() >= pause

@@ -4,21 +4,19 @@
 import abc
 import collections
 from collections.abc import Callable, Collection, Mapping, Sequence
-import datetime
 import functools
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from neutron.db import models_v2
 from neutron.objects import agent as agent_obj
-from neutron.plugins.ml2 import models as ml2_models
-from neutron_lib import constants
 from neutron_lib import context as n_context
 from neutron_lib.db import api as db_api
 from neutron_lib.db import model_base
-from neutron_lib.db import standard_attr
-from oslo_utils import timeutils
 import sqlalchemy as sa
 
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db.models import moves as move_models
+from midonet_ext.moves import ports
+from midonet_ext.moves import states
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import selection
@@ -31,8 +29,7 @@ Planned = collections.Counter[str]
 # Each is true for the agents that it rules out. Its key is the reason.
 AgentFilters = Mapping[str, Callable[[Agent], bool]]
 
-# The time that an agent gets to finish its work after a port has come up.
-_SETTLING_TIME = datetime.timedelta(seconds=5)
+LOST_COPY = 'It has one copy fewer, as no other agent can take one.'
 
 
 class Move(NamedTuple):
@@ -43,13 +40,21 @@ class Move(NamedTuple):
     target: Agent
 
 
+class Share(NamedTuple):
+    """What an agent hosts, and its room in proportion to other agents'."""
+
+    resource_ids: list[str]
+    capacity: int = 1
+
+
 class Workload(abc.ABC):
     """How to move one kind of resource, such as routers, between agents.
 
-    The mover calls ``choose``, then ``arrive`` until ``why_not_ready`` returns
-    None, and then ``leave`` until ``finish`` returns True. To undo a move, it
-    calls ``arrive`` and ``leave`` with the agents swapped. Each method must be
-    safe to repeat, and may raise NotFound if the resource has been deleted.
+    The mover calls ``choose``. It then calls ``prepare`` until
+    ``why_not_prepared`` returns None, ``arrive`` until ``why_not_ready``
+    returns None, and ``leave`` until ``finish`` returns True. To undo a move,
+    it calls ``arrive`` and ``leave`` with the agents swapped. Each method must
+    be safe to repeat, and may raise NotFound if the resource has been deleted.
     """
 
     # The kind's name in the API, and the type of the agents that host it.
@@ -64,11 +69,26 @@ class Workload(abc.ABC):
     def hosted(self, context: Context, agent_id: str) -> list[str]:
         """Return the ids of an agent's resources, sorted."""
 
+    def names(self, context: Context, ids: Collection[str]) -> dict[str, str]:
+        """Return the names of those of the resources that have one, by id."""
+        return {}
+
+    def shares(self, context: Context) -> list[dict[str, Share]]:
+        """Return each group of agents that compete for the same resources."""
+        agents = Agent.get_objects(context, agent_type=self.agent_type)
+        return [{a.id: Share(self.hosted(context, a.id)) for a in agents}]
+
     @abc.abstractmethod
     def choose(
         self, context: Context, resource_id: str, source: Agent, plan: Planned
     ) -> str:
         """Return an agent's id, or raise NothingFits. Change only the plan."""
+
+    def check_target(
+        self, context: Context, resource_id: str, source: Agent, agent_id: str
+    ) -> None:
+        """Raise NothingFits unless that agent could take the resource."""
+        raise selection.NothingFits({'not supported': [self.resource]})
 
     def has_copy(
         self, context: Context, resource_id: str, agent_id: str
@@ -76,13 +96,34 @@ class Workload(abc.ABC):
         """Return whether an agent is among several that host a resource."""
         return False
 
+    def describe_lost_copy(
+        self, context: Context, resource_id: str, source: Agent
+    ) -> str:
+        """Say what it costs to move a resource to an agent that has a copy."""
+        return LOST_COPY
+
+    def restore_copy(  # noqa: B027
+        self, context: Context, resource_id: str, agent: Agent
+    ) -> None:
+        """Give an agent back a copy that a move has left unreplaced."""
+
+    def prepare(self, context: Context, move: Move) -> None:  # noqa: B027
+        """Have the target set up all that needs no binding."""
+
+    def why_not_prepared(self, context: Context, move: Move) -> str | None:
+        """Return what the target has yet to set up, or None."""
+        return None
+
     @abc.abstractmethod
     def arrive(self, context: Context, move: Move) -> None:
         """Have the target bring up a copy."""
 
     @abc.abstractmethod
     def why_not_ready(self, context: Context, move: Move) -> str | None:
-        """Return what the new copy still lacks, or None once it serves."""
+        """Return what the new copy still lacks, or None once it can serve.
+
+        Raise ``ports.BindingFailed`` to have the move go back at once.
+        """
 
     @abc.abstractmethod
     def leave(self, context: Context, move: Move) -> None:
@@ -100,6 +141,41 @@ class NeutronWorkload(Workload):
     table: type[model_base.BASEV2]
     resource_column: str
     agent_column: str
+    # The model of the resources themselves.
+    model: type[model_base.BASEV2]
+
+    @abc.abstractmethod
+    def requirements(
+        self, context: Context, resource_id: str, source: Agent
+    ) -> tuple[Collection[str], AgentFilters]:
+        """Return the zones that a resource allows, and its own filters."""
+
+    def names(self, context: Context, ids: Collection[str]) -> dict[str, str]:
+        query = sa.select(self.model.id, self.model.name)
+        return {
+            resource_id: name
+            for batch in db_engine.batches(ids)
+            for resource_id, name in read(
+                context, query.where(self.model.id.in_(batch))
+            )
+        }
+
+    def choose(
+        self, context: Context, resource_id: str, source: Agent, plan: Planned
+    ) -> str:
+        zones, filters = self.requirements(context, resource_id, source)
+        return self._choose_agent(
+            context, resource_id, source, plan, zones, filters
+        )
+
+    def check_target(
+        self, context: Context, resource_id: str, source: Agent, agent_id: str
+    ) -> None:
+        zones, filters = self.requirements(context, resource_id, source)
+        hosting = self._hosting_agent_ids(context, resource_id)
+        filters = {'with a copy': lambda a: a.id in hosting, **filters}
+        agents = Agent.get_objects(context, id=agent_id)
+        _find_best(context, agents, zones, filters, [])
 
     def hosted(self, context: Context, agent_id: str) -> list[str]:
         column = getattr(self.table, self.resource_column)
@@ -130,40 +206,53 @@ class NeutronWorkload(Workload):
         filters: AgentFilters,
     ) -> str:
         """Do the work of ``choose``, given this kind's zones and filters."""
-        agents = {
-            agent.id: agent
-            for agent in agent_obj.Agent.get_objects(
-                context, agent_type=self.agent_type
-            )
-            if agent.id != source.id
-        }
+        agents = Agent.get_objects(context, agent_type=self.agent_type)
+        others = [agent for agent in agents if agent.id != source.id]
         hosting = self._hosting_agent_ids(context, resource_id)
         if not plan:
             # Counted once, or a plan's cost would grow with the square.
             plan.update(self._count_by_agent(context))
+        ranking = _ranking(hosting, source.availability_zone, plan)
+        best = _find_best(context, others, zones, filters, ranking)
+        plan[best] += best not in hosting
+        return best
 
-        def on_agent(
-            applies: Callable[[Agent], bool],
-        ) -> Callable[[selection.Target], bool]:
-            return lambda target: applies(agents[target.agent_id])
+    def _count_by_agent(self, context: Context) -> Mapping[str, int]:
+        """Count what each agent hosts, and what it is preparing to host."""
+        moves = move_models.MoveRecord
+        counts = collections.Counter[str]()
+        for column, condition in (
+            (getattr(self.table, self.agent_column), sa.true()),
+            (moves.target_id, moves.state == states.PREPARING),
+        ):
+            query = sa.select(column, sa.func.count()).where(condition)
+            for agent_id, count in read(context, query.group_by(column)):
+                counts[agent_id] += count
+        return counts
 
-        search = selection.Search(
-            _select_agents(agents),
-            selection.agent_filters(zones, exact_zones=True),
-            _ranking(hosting, source.availability_zone, plan),
-            {why: on_agent(applies) for why, applies in filters.items()},
-        )
-        (best,) = selection.find_best(
-            functools.partial(_read, context), search
-        )
-        plan[best.agent_id] += best.agent_id not in hosting
-        return best.agent_id
 
-    def _count_by_agent(self, context: Context) -> dict[str, int]:
-        column = getattr(self.table, self.agent_column)
-        counts = sa.select(column, sa.func.count()).group_by(column)
-        with db_api.CONTEXT_READER.using(context) as session:
-            return dict(session.execute(counts).all())
+def _find_best(
+    context: Context,
+    agents: Sequence[Agent],
+    zones: Collection[str],
+    filters: AgentFilters,
+    ranking: drivers.Order,
+) -> str:
+    by_id = {agent.id: agent for agent in agents}
+
+    def on_agent(
+        applies: Callable[[Agent], bool],
+    ) -> Callable[[selection.Target], bool]:
+        return lambda target: applies(by_id[target.agent_id])
+
+    search = selection.Search(
+        _select_agents(by_id),
+        selection.agent_filters(zones, exact_zones=True),
+        ranking,
+        {why: on_agent(applies) for why, applies in filters.items()},
+    )
+    (best,) = selection.find_best(functools.partial(read, context), search)
+    return best.agent_id
 
 
 def _select_agents(ids: Collection[str]) -> selection.Query:
@@ -191,32 +280,16 @@ def _ranking(
     ]
 
 
-def _read(context: Context, query: selection.Query) -> list[Sequence[object]]:
-    """Filters call plugins, so no transaction stays open while they run."""
+def read(context: Context, query: selection.Query) -> list[Sequence[Any]]:
+    """Run a query in a transaction of its own, as filters call plugins."""
     with db_api.CONTEXT_READER.using(context) as session:
         return list(session.execute(query))
 
 
 def ports_are_up(context: Context, device_id: str, host: str) -> bool | None:
-    """Return whether a router's or DHCP server's ports on a host are active.
+    """Return whether a device's ports have settled as active on a host.
 
-    Return None if it has no enabled port on any host.
+    Return None if it has no enabled port, and raise BindingFailed.
     """
-    port, binding = models_v2.Port, ml2_models.PortBinding
-    stamps = standard_attr.StandardAttribute
-    settled_at = timeutils.utcnow() - _SETTLING_TIME
-    with db_api.CONTEXT_READER.using(context) as session:
-        rows = session.execute(
-            sa.select(port.status, binding.host, stamps.updated_at)
-            .join(binding, binding.port_id == port.id)
-            .join(stamps, stamps.id == port.standard_attr_id)
-            .where(port.device_id == device_id, port.admin_state_up)
-        ).all()
-    if not rows:
-        return None
-    own = [row for row in rows if row.host == host]
-    return bool(own) and all(
-        row.status == constants.PORT_STATUS_ACTIVE
-        and (row.updated_at or settled_at) <= settled_at
-        for row in own
-    )
+    is_own = ports.Port.device_id.startswith(device_id)
+    return ports.are_up(context, is_own, host, settled=True)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Policy rules for agent memberships and the audit's findings."""
+"""Policy rules for MidoNet's hosts, memberships, findings and objects."""
 
 from neutron_lib.policy import rules
 
@@ -30,5 +30,20 @@ RULES = [
         rules.ADMIN,
         "List the audit's findings",
         'GET /agent_findings',
+    ),
+    base.rule(
+        'get_midonet_host',
+        rules.ADMIN,
+        'Search the MidoNet hosts, and see how current that data is',
+        'GET /midonet_hosts',
+        'GET /midonet_hosts/{id}',
+        'GET /midonet_cluster',
+    ),
+    base.rule(
+        'get_midonet_object',
+        rules.ADMIN,
+        'See whether networks, ports and security groups are in force',
+        'GET /midonet_objects',
+        'GET /midonet_objects/{id}',
     ),
 ]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Work out when a job should next run. Nothing here sleeps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 import contextlib
 import math
 import time
@@ -111,3 +111,13 @@ class Schedule:
             self._last_duration = duration
         cooldown = min(cooldown, self._max_cooldown)
         self._cooldown_ends_at = time.monotonic() + cooldown
+
+
+def wait_for(condition: Callable[[], object], timeout: float) -> bool:
+    """Poll until the condition holds. Return False if the time runs out."""
+    deadline, pause = time.monotonic() + timeout, Backoff(0.01, 0.2)
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(pause.postpone())
+    return True

@@ -28,7 +28,7 @@ _SETTING = re.compile(r'\s*(?:([\w-]+)\.)?(\w+)\s*=(.*)')
 
 
 def run_demo(args: argparse.Namespace) -> None:
-    """Start, admit a host with the real CLI, and stop."""
+    """Start, admit a host and bind a port with the real CLI, and stop."""
     demo.run()
 
 
@@ -37,6 +37,7 @@ def up(args: argparse.Namespace) -> None:
     settings: layout.Ini = {}
     for section, option, value in args.settings:
         settings.setdefault(section, {})[option] = value
+    is_full = args.full or args.bigips or args.vpn or args.production
     options = layout.Options(
         hosts=args.hosts,
         database=args.database,
@@ -44,10 +45,13 @@ def up(args: argparse.Namespace) -> None:
         sync_workers=args.sync_workers,
         identity=args.identity,
         dashboard=args.dashboard,
-        nodes=args.nodes or (2 if args.full or args.bigips or args.vpn else 0),
+        nodes=args.nodes or (2 if is_full else 0),
         bigips=args.bigips,
         vpn=args.vpn,
         settings=settings,
+        production=args.production,
+        physnets=dict(args.physnets),
+        overlay=args.overlay,
     )
     started = deployment.Sandbox.up(args.dir, options).layout
     print(f'Neutron: {started.url("neutron")}')
@@ -80,7 +84,7 @@ def execute(args: argparse.Namespace) -> None:
 
 def add_vm(args: argparse.Namespace) -> None:
     """Plug a namespace into a new port, and print its IPv4 address."""
-    print(_open(args).add_vm(args.name, args.network))
+    print(_open(args).add_vm(args.name, args.network, args.node))
 
 
 def start(args: argparse.Namespace) -> None:
@@ -178,6 +182,16 @@ def _setting(text: str) -> tuple[str, str, str]:
     return section, match[2], match[3].strip()
 
 
+def _physnets(text: str) -> tuple[str, list[str]]:
+    node, _, listed = ''.join(text.lower().split()).partition('=')
+    names = sorted(set(listed.split(',')))
+    if not set(names) <= set(layout.PHYSNETS):
+        raise argparse.ArgumentTypeError(
+            f'expected NODE=NAME[,NAME] with {" or ".join(layout.PHYSNETS)}'
+        )
+    return node, names
+
+
 def _add_up_options(parser: argparse.ArgumentParser) -> None:
     defaults = layout.Options()
     for flag, lowest, highest, what in (
@@ -201,6 +215,12 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
         'behind haproxy (default: %(default)s).',
     )
     parser.add_argument(
+        '--overlay',
+        action='store_true',
+        help="Make networks MidoNet's by default. Simulated hosts make a "
+        'bound port active.',
+    )
+    parser.add_argument(
         '--identity', action='store_true', help='Add Keystone.'
     )
     parser.add_argument(
@@ -214,6 +234,21 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
         type=_count(1, 16),
         metavar='K',
         help='Nodes with agents (default: 2). Implies --full.',
+    )
+    parser.add_argument(
+        '--production',
+        action='store_true',
+        help='Use Open vSwitch with VLANs, uWSGI, and agents that are not '
+        'root. Implies --full.',
+    )
+    parser.add_argument(
+        '--physnets',
+        action='append',
+        default=[],
+        type=_physnets,
+        metavar='NODE=NAME[,NAME]',
+        help='With --production, give a node only these of physnet1 and '
+        'physnet2. May be repeated.',
     )
     parser.add_argument(
         '--vpn',
@@ -269,6 +304,9 @@ def _parser() -> argparse.ArgumentParser:
     plugging = add('vm', add_vm)
     plugging.add_argument('name')
     plugging.add_argument('--network', required=True, help='Its id or name.')
+    plugging.add_argument(
+        '--node', help='With --production, its hypervisor (default: node1).'
+    )
     stopping = add('stop', stop)
     stopping.add_argument('--kill', action='store_true', help='Use SIGKILL.')
     for command in stopping, add('start', start):

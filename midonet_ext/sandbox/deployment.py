@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import namespaces
+from midonet_ext.sandbox import overlay
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import schema
 from midonet_ext.sandbox import vms
@@ -65,6 +66,7 @@ class Sandbox:
         cls, directory: pathlib.Path, options: sandbox_layout.Options
     ) -> Self:
         """Make a sandbox, or upgrade and start the one in the folder."""
+        options.check()
         if options.nodes and os.geteuid() != 0:
             raise errors.SandboxError('a full sandbox needs root')
         sandbox = cls._open_or_create(directory.resolve(), options)
@@ -117,13 +119,25 @@ class Sandbox:
             *command,
         ]
 
-    def add_vm(self, name: str, network: str) -> str:
-        """Plug a new VM into a network, and return the VM's address."""
-        # This raises if the name is bad or the sandbox is not a full one.
-        self.command([], vm=name)
-        run = functools.partial(self.supervisor.run, 'vms')
+    def add_vm(self, name: str, network: str, node: str | None = None) -> str:
+        """Plug a new VM into a network, and return the VM's address.
+
+        Only a production sandbox puts it on a node, by default the first.
+        """
+        # This raises if a name is bad or the sandbox is not a full one.
+        self.command([], vm=name, node=node)
+        hypervisor: vms.Hypervisor = vms.Hypervisor(self.supervisor)
+        if self.layout.options.production:
+            hypervisor = vms.OvsHypervisor(self.supervisor, node or 'node1')
+        elif node:
+            raise errors.SandboxError('only "up --production" has hypervisors')
         with self.network(), keystone.connect(self._credentials()) as cloud:
-            return vms.create(cloud.network, run, name, network)
+            return vms.create(cloud.network, hypervisor, name, network)
+
+    def has_active_port(self) -> bool:
+        return bool(
+            self._query_number("SELECT 1 FROM ports WHERE status = 'ACTIVE'")
+        )
 
     def stop(self, name: str, kill: bool = False) -> None:
         _, service = self._find(name)
@@ -185,6 +199,7 @@ class Sandbox:
                 galera_proxy.GaleraProxy: has_galera,
             },
             {
+                nodes.Switches: options.production,
                 midonet.MidonetSimulator: True,
                 bigip.BigIpSimulators: bool(options.bigips),
                 keystone.Keystone: options.has_keystone,
@@ -223,6 +238,7 @@ class Sandbox:
             if not self.layout.complete:
                 self._wait_for_first_sync()
                 self._wait_for_agents()
+                self._admit_nodes()
         # Both files are written at every start: an earlier release may have
         # made them, or the package may have moved.
         self._write_openrc()
@@ -269,6 +285,13 @@ class Sandbox:
             lambda: self._query_number(_AGENTS_AND_DEVICES) >= expected,
             'the agents to report',
         )
+
+    def _admit_nodes(self) -> None:
+        if overlay.has_midonet_nodes(self.layout.options):
+            with keystone.connect(self._credentials()) as cloud:
+                overlay.admit_nodes(
+                    self.layout.options, self.midonet, cloud.network
+                )
 
     def _wait_for_first_sync(self) -> None:
         options = self.layout.options

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What one sandbox consists of: its options, folder, ports and secrets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 import dataclasses
 import json
 import pathlib
@@ -15,6 +15,7 @@ from midonet_ext.sandbox import errors
 MANIFEST = 'sandbox.json'
 FOLDERS = ('etc', 'data', 'log', 'run')
 LOOPBACK = '127.0.0.1'
+PHYSNETS = ('physnet1', 'physnet2')
 
 _PORT_NAMES = (
     'neutron',
@@ -57,6 +58,12 @@ class Options:
     vpn: bool = False
     # These override the options of the server and the agents.
     settings: Ini = dataclasses.field(default_factory=dict)
+    # Open vSwitch, uWSGI, and agents that are not root.
+    production: bool = False
+    # The physical networks of each node that does not have all of PHYSNETS.
+    physnets: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    # Networks are MidoNet's by default.
+    overlay: bool = False
 
     @property
     def has_mariadb(self) -> bool:
@@ -81,6 +88,20 @@ class Options:
     @property
     def has_keystone(self) -> bool:
         return self.identity or self.dashboard
+
+    def physnets_of(self, node: str) -> Sequence[str]:
+        return self.physnets.get(node, PHYSNETS)
+
+    def check(self) -> None:
+        """Raise SandboxError for options that do not go together."""
+        if self.production and (self.vpn or self.bigips):
+            raise errors.SandboxError(
+                '--production does not go with --vpn or --bigips'
+            )
+        if self.physnets and not self.production:
+            raise errors.SandboxError('--physnets needs --production')
+        for node in self.physnets.keys() - set(self.node_names):
+            raise errors.SandboxError(f'no node is called {node!r}')
 
 
 @dataclasses.dataclass

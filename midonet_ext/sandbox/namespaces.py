@@ -21,14 +21,15 @@ _READY = 'The namespaces are ready.'
 _WAIT_FOR_EVER = f'echo "{_READY}"; while :; do sleep 3600 & wait; done'
 
 
-def outer_holder() -> processes.Service:
+def outer_holder(set_up: str = '') -> processes.Service:
     """Return the holder of the whole sandbox.
 
     Killing it ends every process and removes every interface inside.
+    ``set_up`` holds more lines for its shell to run first.
     """
     script = (
         'set -e; mount -t tmpfs run /run; mkdir /run/netns; '
-        f'ip link set lo up; {_WAIT_FOR_EVER}'
+        f'ip link set lo up\n{set_up}\n{_WAIT_FOR_EVER}'
     )
     unshare = [
         processes.find_program('unshare', 'util-linux'),
@@ -39,13 +40,19 @@ def outer_holder() -> processes.Service:
     return processes.Service(SERVICE, command, ready_line=_READY, holder=HOST)
 
 
-def node_holder(name: str) -> processes.Service:
+def node_holder(name: str, network_set_up: str = '') -> processes.Service:
     """Return a holder that gives a node its own ``/run/netns``.
 
-    Without that, one node's L3 agent would delete the others' routers.
+    Without that, one node's L3 agent would delete the others' routers. With
+    ``network_set_up``, the node gets its own network, which those lines of
+    shell set up.
     """
-    script = f'set -e; mount -t tmpfs netns /run/netns; {_WAIT_FOR_EVER}'
-    command = ['unshare', '--mount', 'sh', '-c', script]
+    script = (
+        'set -e; mount -t tmpfs -o mode=755 netns /run/netns\n'
+        f'{network_set_up}\n{_WAIT_FOR_EVER}'
+    )
+    kinds = ['--mount', '--net'] if network_set_up else ['--mount']
+    command = ['unshare', *kinds, 'sh', '-c', script]
     return processes.Service(name, command, ready_line=_READY)
 
 

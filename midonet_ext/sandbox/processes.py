@@ -120,9 +120,10 @@ class Supervisor:
         name: str,
         command: list[str],
         environment: Mapping[str, str] | None = None,
+        holder: str | None = None,
     ) -> None:
         """Run a set-up command to its end."""
-        command = [*self.namespace_prefix(None), *command]
+        command = [*self.namespace_prefix(holder), *command]
         with self._spawn(name, command, environment or {}) as process:
             try:
                 process.wait(10 * _START_TIMEOUT)

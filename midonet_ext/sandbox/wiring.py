@@ -5,7 +5,7 @@ All nodes share one network namespace, so no tunnel is needed.
 """
 
 import hashlib
-from typing import Literal
+from typing import Any, Literal
 
 from neutron.agent.linux import interface
 from neutron.agent.linux import utils
@@ -13,6 +13,8 @@ from neutron_lib import constants
 from neutron_lib.api.definitions import portbindings
 from neutron_lib.plugins.ml2 import api
 
+from midonet_ext.overlay import interface as overlay_interface
+from midonet_ext.overlay import taps
 from midonet_ext.sandbox import vms
 
 
@@ -80,3 +82,13 @@ class VethDriver(interface.LinuxInterfaceDriver):
 
     def set_mtu(self, *args: object, **kwargs: object) -> None:
         """Do nothing: every link keeps the default MTU."""
+
+
+class BridgedMidonetDriver(overlay_interface.MidonetInterfaceDriver):
+    """The driver ``midonet``, with a bridge in place of MidoNet's agent."""
+
+    def plug_new(
+        self, network_id: str, port_id: str, *args: Any, **kwargs: Any
+    ) -> None:
+        super().plug_new(network_id, port_id, *args, **kwargs)
+        utils.execute(vms.attach_command(network_id, taps.name(port_id)))

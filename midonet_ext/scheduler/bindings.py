@@ -5,7 +5,7 @@ To change a resource, call ``advance`` first: it locks the binding. Then pass
 its result to ``move`` or ``delete`` in the same transaction.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 import json
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import reachability
 from midonet_ext.scheduler import selection
 
 Agent = liveness.Agent
@@ -57,11 +58,17 @@ class State(NamedTuple):
     def zone_list(self) -> list[str]:
         return list(json.loads(self.zones))
 
-    def request(self) -> placement.Request:
+    def request(
+        self, host_filters: reachability.HostFilters | None = None
+    ) -> placement.Request:
         """Return what another device must offer to take the resource."""
         near = [self.zone] if self.zone else []
         return placement.Request(
-            self.agent_type, self.driver, self.zone_list, near
+            self.agent_type,
+            self.driver,
+            self.zone_list,
+            near,
+            host_filters=host_filters or {},
         )
 
     def status(self, created: int, changed: int) -> Status:
@@ -84,6 +91,16 @@ class State(NamedTuple):
         if self.reported < created:
             return Status(constants.PENDING_CREATE)
         return Status(constants.PENDING_UPDATE)
+
+
+# Returns the filters that a resource's own service adds for its hosts.
+GetHostFilters = Callable[[sa.Connection, State], reachability.HostFilters]
+
+
+def no_host_filters(
+    connection: sa.Connection, state: State
+) -> reachability.HostFilters:
+    return {}
 
 
 def select_states() -> selection.Query:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from midonet_ext.db.models import scheduler as scheduler_models
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
+from midonet_ext.scheduler import reachability
 from midonet_ext.scheduler import selection
 
 Agent = liveness.Agent
@@ -34,6 +35,10 @@ class Request:
     planned: Mapping[str, int] = dataclasses.field(default_factory=dict)
     only_agent_id: str | None = None
     except_agent_id: str | None = None
+    # For what only the resource's own service knows, such as its networks.
+    host_filters: reachability.HostFilters = dataclasses.field(
+        default_factory=dict
+    )
 
 
 class Choice(NamedTuple):
@@ -55,7 +60,10 @@ class Placer:
     ) -> list[Choice]:
         """Return the best few devices, or raise NothingFits."""
         search = selection.Search(
-            _select_devices(request), _filters(request), self._ranking(request)
+            _select_devices(request),
+            _filters(request),
+            self._ranking(request),
+            reachability.by_host(request.host_filters),
         )
         best = selection.find_best(connection.execute, search, _SHORTLIST)
         return [

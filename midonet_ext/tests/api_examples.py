@@ -10,11 +10,13 @@ import pathlib
 import tempfile
 import textwrap
 
+from midonet_ext.common import resources
 from midonet_ext.services.loadbalancer.kind import KIND
 from midonet_ext.tests import balancers
 from midonet_ext.tests import clouds
 from midonet_ext.tests import firewalls
 from midonet_ext.tests import manual
+from midonet_ext.tests import overlays
 from midonet_ext.tests import support
 
 FOLDER = manual.ROOT / 'doc/source/reference/examples'
@@ -137,6 +139,19 @@ def memberships(api, record):
     record('Remove a host', f'DELETE {path}/{first}')
 
 
+def hosts(api, record):
+    cloud = api.cloud
+    (host,) = cloud.add_hosts({'name': 'edge-12', 'addresses': ['192.0.2.40']})
+    cloud.admit(host, '192.0.2.40')
+    cloud.wait_for(host)
+    cloud.midonet.update_host(host, alive=False)
+    support.eventually(lambda: cloud.hosts(address='192.0.2.40', state='down'))
+    record('Search the hosts', 'GET /midonet_hosts?name=edge-1&state=down')
+    other = cloud.hosts(membership='ACTIVE', state='up')[0]['id']
+    record('Show a host', f'GET /midonet_hosts/{other}')
+    record('See how current the hosts are', 'GET /midonet_cluster')
+
+
 def scheduling(api, record):
     cloud = api.cloud
     dhcp = add_agent(
@@ -177,7 +192,17 @@ def drain(api, record):
     record('Start it', f'POST {path}', {'drain': {'max_parallel': 4}})
     support.eventually(lambda: api.cloud.call('GET', path)['drain']['moved'])
     record('Show its progress', f'GET {path}')
+    record('List all drains', 'GET /agent_drains')
     record('Let the agent take work again', f'DELETE {path}')
+    (new,) = api.cloud.agents(host='node4', agent_type='L3 agent')
+    for name in 'edge', 'lab':
+        body = {'router_id': api.create('/routers', name=name)['id']}
+        api.cloud.call('POST', f'/agents/{new["id"]}/l3-routers', body)
+    options = {'dry_run': True, 'host': 'node3'}
+    record('Plan a rebalance', 'POST /agent_rebalance', {'rebalance': options})
+    api.cloud.call('POST', '/agent_rebalance', {'rebalance': {}})
+    record('Show the latest rebalance', 'GET /agent_rebalance')
+    record('Cancel a rebalance', 'DELETE /agent_rebalance')
 
 
 def loadbalancers(api, record):
@@ -237,14 +262,14 @@ def firewall(api, record):
         "List a policy's rules",
         f'GET {firewalls.RULES}?firewall_policy_id={policy}&fields=name',
     )
-    router = api.create('/routers')['id']
-    port = api.attach(router, api.network('10.0.2.0/24')[1][0])
+    router = firewalls.Router(api, name='edge')
     group = record.resource(
         firewalls.GROUPS,
         'firewall_group',
-        {'ports': [port], 'ingress_firewall_policy_id': policy},
+        {'ports': [router.port], 'ingress_firewall_policy_id': policy},
         {'name': 'web'},
     )
+    firewall_diagnostics(api, record, router, group, policy)
     record('Take a rule out of a policy', f'PUT {path}/remove_rule', body)
     api.update(firewalls.GROUPS, group, ports=[])
     record(
@@ -255,17 +280,76 @@ def firewall(api, record):
     record('Delete a firewall rule', f'DELETE {firewalls.RULES}/{rule}')
 
 
-def main():
-    pages = agents, memberships, firewall, scheduling, drain, loadbalancers
+def firewall_diagnostics(api, record, router, group, policy):
+    path = f'{firewalls.GROUPS}/{group}'
+    (rule,) = api.rules_of(policy)
+    api.attach(router.id, api.network('10.0.2.0/24')[1][0])
+    router.bind('network1')
+    record(
+        "Switch a group's log on",
+        f'PUT {path}/log',
+        {'log': {'enabled': True, 'rate_limit': 20}},
+    )
+    router.report('network1', router.pull())
+    denied = resources.DeniedConnection(
+        time='2026-12-01T09:30:00Z',
+        action='deny',
+        firewall_group_id=group,
+        firewall_rule_id=None,
+        direction='ingress',
+        router_id=router.id,
+        protocol='tcp',
+        source='10.0.2.5',
+        source_port=41022,
+        destination='10.0.0.5',
+        destination_port=22,
+    )
+    counts = {rule: [12, 720], 'default': [3, 180]}
+    router.report_activity('network1', group, [denied], **counts)
+    record('Read the log', f'GET {path}/log')
+    record("Read a group's counters", f'GET {path}/counters')
+    record(
+        'Trace a connection',
+        f'GET {firewalls.TRACE}?source=10.0.2.5&destination=10.0.0.5'
+        '&protocol=tcp&destination_port=80',
+    )
+    api.insert(policy, api.rule('deny tcp 80 name=late'), insert_after=rule)
+    record('Check a policy', f'GET {firewalls.POLICIES}/{policy}/check')
+    api.cloud.sql('DELETE FROM routerl3agentbindings')
+    api.cloud.sql("DELETE FROM agents WHERE host = 'network1'")
+
+
+def objects(api, record):
+    host = api.host('compute-1')['host']
+    network, _ = api.network('10.0.0.0/24', name='blue')
+    api.wait_for_port(api.port(network, host, name='web'))
+    record("List a host's ports", f'GET {overlays.OBJECTS}?host={host}')
+    api.cloud.sandbox.stop('midonet')
+    api.update('/networks', network, name='red')
+    api.wait_for_object(network, status_description='cannot deliver')
+    record(
+        'Show a network that was changed while the cluster is down',
+        f'GET {overlays.OBJECTS}/{network}',
+    )
+
+
+def record_pages(*pages, **options):
     with (
         tempfile.TemporaryDirectory() as directory,
-        clouds.running(pathlib.Path(directory)) as cloud,
+        clouds.running(pathlib.Path(directory), **options) as cloud,
     ):
         for page in pages:
             record = Recorder(cloud)
-            page(balancers.Api(cloud), record)
+            page(overlays.Api(cloud), record)
             text = '\n'.join(record.parts)
             (FOLDER / f'{page.__name__}.inc').write_text(text)
+
+
+def main():
+    record_pages(
+        agents, memberships, hosts, firewall, scheduling, drain, loadbalancers
+    )
+    record_pages(objects, overlay=True)
 
 
 if __name__ == '__main__':

@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -15,11 +16,17 @@ from midonet_ext.cluster import rest
 from midonet_ext.common import http
 from midonet_ext.sandbox import deployment
 from midonet_ext.sandbox import layout
+from midonet_ext.sandbox import production
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.tests import support
 
 MEMBER = {'X-User-Id': 'u', 'X-Project-Id': 'p', 'X-Roles': 'member,reader'}
 _CAUSAL = {'init_command': 'SET SESSION wsrep_sync_wait = 7'}
+# Our frames in a traceback of Neutron's own processing of a router.
+_PASSED_THROUGH = re.compile(
+    r'/midonet_ext/agent/l3/agent.py", line \d+, in _process_router_.*\n'
+    r'.* super\(\)\._process_router_'
+)
 _SHELLS = {
     'neutron': 'neutronclient.shell',
     'openstack': 'openstackclient.shell',
@@ -37,6 +44,9 @@ def running(directory, midonet=None, **options):
     if options.get('nodes'):
         support.require_root()
         for program in 'mariadbd', 'rabbitmq-server', 'nft', 'keepalived':
+            support.require_program(program)
+    if options.get('production'):
+        for program in production.PROGRAMS:
             support.require_program(program)
     settings = options.pop('settings', {})
     if midonet:
@@ -61,11 +71,10 @@ class Cloud:
             pool_reset_on_return=None,
             connect_args=_CAUSAL if self.layout.options.has_galera else {},
         )
-        self.cluster = rest.RestClient(
-            http.RestEndpoint(
-                self.layout.midonet_uri, 'admin', self.layout.password
-            )
+        self.endpoint = http.RestEndpoint(
+            self.layout.midonet_uri, 'admin', self.layout.password
         )
+        self.cluster = rest.RestClient(self.endpoint)
         self.headers = {}
         if self.layout.options.has_keystone:
             with keystone.connect(keystone.credentials(self.layout)) as admin:
@@ -97,6 +106,9 @@ class Cloud:
 
     def agent(self, agent_id):
         return self.call('GET', f'/agents/{agent_id}')['agent']
+
+    def hosts(self, **query):
+        return self.call('GET', '/midonet_hosts', **query)['midonet_hosts']
 
     def memberships(self, **query):
         reply = self.call('GET', '/agent_memberships', **query)
@@ -134,6 +146,13 @@ class Cloud:
             timeout=120,
         )
         return ids
+
+    def wait_for_address_index(self):
+        unindexed = (
+            'SELECT 1 FROM midonet_hosts '
+            'WHERE indexed_digest != interfaces_digest LIMIT 1'
+        )
+        support.eventually(lambda: not self.sql(unindexed), 300)
 
     def wait_for(self, host_id, status='ACTIVE', timeout=60):
         support.eventually(
@@ -174,38 +193,44 @@ class Cloud:
         assert 'Traceback' not in result.stdout + result.stderr
         return result
 
-    def shell(self, program, *commands):
-        """Run a client's commands in one process, and return their lines."""
+    def shell(self, program, *commands, status=0):
+        """Run a client's commands in one process, and return their lines.
+
+        Each must end with ``status``. Failing ones give their errors' lines.
+        """
         module = _SHELLS[program]
         script = (
-            f'import shlex, sys, {module}\n'
+            f'import logging, shlex, sys, {module}\n'
             'for command in sys.argv[1:]:\n'
-            f'    if {module}.main(shlex.split(command)):\n'
+            f'    if {module}.main(shlex.split(command)) != {status}:\n'
             '        sys.exit(command)\n'
+            # Each run adds a handler, which would repeat later errors.
+            '    logging.root.handlers.clear()\n'
         )
         command = shlex.join([sys.executable, '-c', script, *commands])
-        return self.run(command).stdout.splitlines()
+        result = self.run(command)
+        return (result.stderr if status else result.stdout).splitlines()
 
     def run_json(self, command, status=0):
         return json.loads(self.run(f'{command} -f json', status).stdout)
 
-    def sync_workers(self):
-        """Map each sync worker's process to the name of its service."""
+    def workers(self, lease):
+        """Map the processes of a leased worker to their services' names."""
         found = {}
         for record in self.layout.directory.glob('run/periodic-workers*.pid'):
             for process in self.sandbox.supervisor.processes(record.stem):
                 with contextlib.suppress(psutil.NoSuchProcess):
-                    if 'midonet sync worker' in ' '.join(process.cmdline()):
+                    if f'midonet {lease} worker' in ' '.join(
+                        process.cmdline()
+                    ):
                         found[process] = record.stem
         return found
 
-    def active_sync_worker(self):
+    def active_worker(self, lease):
         def find():
-            ((holder,),) = self.patient_sql(
-                "SELECT holder FROM midonet_leases WHERE name = 'sync'"
-            )
-            pid = int(holder.rpartition(':')[2])
-            return next((p for p in self.sync_workers() if p.pid == pid), None)
+            rows = self.patient_sql('SELECT name, holder FROM midonet_leases')
+            pid = int(dict(rows).get(lease, ':0').rpartition(':')[2])
+            return next((p for p in self.workers(lease) if p.pid == pid), None)
 
         return support.eventually(find, timeout=300)
 
@@ -221,7 +246,8 @@ class Cloud:
             self._log_offsets[path] = len(text)
             found = new.find('Traceback')
             # On a busy machine, Neutron's agents log timed-out reports.
-            if '-agent@' not in path.name or '/midonet_ext/' in new:
+            is_ours = '/midonet_ext/' in _PASSED_THROUGH.sub('', new)
+            if '-agent@' not in path.name or is_ours:
                 excerpt = new[max(found - 500, 0) :][:20_000]
                 assert found < 0, f'{path.name}:\n{excerpt}'
             assert self.layout.password not in new, path.name
@@ -231,12 +257,19 @@ class Cloud:
         for path in (self.layout.directory / 'log').glob(f'{prefix}*'):
             self._log_offsets[path] = len(path.read_text(errors='replace'))
 
-    def reset(self):
+    def delete_hosts(self):
         self.midonet.set_faults()
         for membership in self.memberships():
             self.remove(membership['id'])
         for host in self.midonet.hosts():
             self.midonet.delete_host(host['id'])
+
+    def forget_departures(self):
+        """A membership that was deleted early is watched for two minutes."""
+        self.sql('DELETE FROM midonet_member_departures')
+
+    def reset(self):
+        self.delete_hosts()
         with self.engine.begin() as connection:
             if self.engine.name == 'sqlite':
                 connection.exec_driver_sql('PRAGMA foreign_keys = ON')

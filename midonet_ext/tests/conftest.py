@@ -21,14 +21,19 @@ _TESTS = pathlib.Path(__file__).parent
 # first, and the many short ones that are not listed fill the time that is
 # left, so that the processes end together.
 _GROUPS = (
-    'services',
+    'production',
+    'fullstack/test_firewall',
+    'dashboard',
     'sqlite',
     'mariadb',
-    'fullstack/test_firewall',
+    'services',
     'galera',
     'fullstack/test_openstack',
     'fullstack/test_extensions',
+    'fullstack/test_overlay',
+    'overlay',
     'functional/test_faults',
+    'functional/test_overlay_faults',
     'functional/test_packaging',
     'functional/test_sandbox',
     'functional/test_sandbox_upgrade',
@@ -58,8 +63,8 @@ def _uses(item, *names):
 
 def _group(item):
     path = item.path.relative_to(_TESTS)
-    if path.parts[:2] == ('fullstack', 'services'):
-        return 'services'
+    if path.parts[0] in ('fullstack', 'functional') and len(path.parts) > 2:
+        return path.parts[1]
     if path.parts[0] == 'unit':
         if _uses(item, 'mariadb', 'mariadb_engine', 'mariadb_layout'):
             return 'unit-mariadb'

@@ -1,19 +1,60 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The faults of the fault test. Each returns once its target is back."""
+"""Inflict faults on a cloud while clients work.
+
+MIDONET_EXT_FAULTS sets the number of faults, and MIDONET_EXT_SEED the seed.
+The seed fixes the order of faults and of requests, but not their timing. Each
+fault returns once its target is back.
+"""
 
 import collections
 from collections.abc import Callable
 from concurrent import futures
 import contextlib
+import os
+import random
+import threading
 import time
 from typing import NamedTuple
 
 import psutil
+import requests
 import sqlalchemy as sa
 
 from midonet_ext.sandbox import errors
 from midonet_ext.tests import galera
 from midonet_ext.tests import support
+
+SEED = int(os.environ.get('MIDONET_EXT_SEED', '1'))
+# By default, there is one fault of each kind.
+COUNT = int(os.environ.get('MIDONET_EXT_FAULTS', '0'))
+
+
+class Client:
+    """Makes one random change after another. A subclass has ``change``."""
+
+    def __init__(self, cloud, number):
+        self.cloud = cloud
+        self.random = random.Random(f'{SEED}/{number}')
+        self.changes = 0
+        self.answers = collections.Counter()
+
+    def work(self, done):
+        while not done.wait(self.random.uniform(0, 0.4)):
+            self.change()
+            self.changes += 1
+
+    def insist(self, send, *args, **kwargs):
+        """Send until there is an answer other than a server's error."""
+
+        def attempt():
+            try:
+                reply = send(*args, **kwargs)
+            except requests.RequestException:
+                return None
+            self.answers[reply.status_code] += 1
+            return reply.status_code < 500 and [reply]
+
+        return support.eventually(attempt, timeout=300)[0]
 
 
 class Fault(NamedTuple):
@@ -70,8 +111,8 @@ def kill_the_api(cloud, chance):
 
 
 def kill_the_active_sync_worker(cloud, chance):
-    restart(cloud, cloud.sync_workers()[cloud.active_sync_worker()])
-    cloud.active_sync_worker()
+    restart(cloud, cloud.workers('sync')[cloud.active_worker('sync')])
+    cloud.active_worker('sync')
 
 
 def kill_the_cluster(cloud, chance):
@@ -191,3 +232,73 @@ def choose(kinds, count, chance):
         rarest = min(kinds, key=lambda kind: chosen[kind] / kind.weight)
         chosen[rarest] += 1
     return chance.sample(list(chosen.elements()), count)
+
+
+def run(cloud, clients, kinds):
+    """Let the clients work until all faults are over."""
+    done = threading.Event()
+    with futures.ThreadPoolExecutor(len(clients)) as pool:
+        work = [pool.submit(each.work, done) for each in clients]
+        try:
+            _inflict(cloud, clients, work, kinds)
+        finally:
+            done.set()
+    for job in work:
+        job.result()
+    answers = sum((each.answers for each in clients), collections.Counter())
+    print(f'Answers by status: {dict(sorted(answers.items()))}')
+
+
+def _inflict(cloud, clients, work, kinds):
+    """Start each fault once a few more changes have been made."""
+
+    def changes():
+        for job in [*work, *latest.values()]:
+            if job.done():
+                job.result()
+        return sum(each.changes for each in clients)
+
+    def has_reached(goal):
+        if changes() >= goal:
+            return True
+        if 'api' in latest and latest['api'].done():
+            revive_the_api(cloud)
+        return False
+
+    chance, started_at = random.Random(SEED), time.monotonic()
+    chosen = choose(kinds, COUNT or len(kinds), chance)
+    latest = {}
+    with futures.ThreadPoolExecutor(len(kinds)) as pool:
+        for number, fault in enumerate(chosen, 1):
+            goal = changes() + chance.randint(1, 4)
+            if fault.target in latest:
+                latest[fault.target].result()
+            support.eventually(lambda n=goal: has_reached(n), timeout=300)
+            own_chance = random.Random(f'{SEED}/fault {number}')
+            latest[fault.target] = pool.submit(
+                fault.inflict, cloud, own_chance
+            )
+            print(
+                f'{time.monotonic() - started_at:5.0f} s, {changes()} '
+                f'changes, fault {number} of {len(chosen)}: {fault.name}',
+                flush=True,
+            )
+    goal = changes() + 1
+    support.eventually(lambda: has_reached(goal), timeout=300)
+    for name, count in collections.Counter(f.name for f in chosen).items():
+        print(f'{count:5} times: {name}')
+
+
+def check_workers_logs(cloud):
+    """Fail on a traceback of ours.
+
+    When the database fails, Neutron's own workers log tracebacks, and so does
+    SQLAlchemy's pool, with the frames of whoever was using it.
+    """
+    ours = [
+        line
+        for service in ('periodic-workers', 'periodic-workers@2')
+        for line in cloud.log(service).splitlines()
+        if '/midonet_ext/' in line and ' sqlalchemy.pool.' not in line
+    ]
+    assert ours == []

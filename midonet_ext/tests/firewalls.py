@@ -4,6 +4,7 @@
 import json
 import re
 
+from midonet_ext.services.firewall.server import activity
 from midonet_ext.services.firewall.server import status
 from midonet_ext.services.firewall.server import store
 from midonet_ext.tests import support
@@ -11,6 +12,7 @@ from midonet_ext.tests import support
 GROUPS = '/fwaas/firewall_groups'
 POLICIES = '/fwaas/firewall_policies'
 RULES = '/fwaas/firewall_rules'
+TRACE = '/fwaas/firewall_trace'
 
 
 def rule_body(text):
@@ -34,7 +36,8 @@ class Api:
     def request(self, method, path, body, **kwargs):
         collection = re.sub('^/(fwaas|lb|vpn)', '', path).split('/')[1]
         kind = collection.replace('policies', 'policys')[:-1]
-        return self.cloud.request(method, path, {kind: body}, **kwargs)
+        body = {kind.replace('-', '_'): body}
+        return self.cloud.request(method, path, body, **kwargs)
 
     def create(self, path, **body):
         return self._result(self.request('POST', path, body))
@@ -51,8 +54,13 @@ class Api:
         (resource,) = response.json().values()
         return resource
 
-    def network(self, *cidrs, **body):
-        """Return its id, and its subnets' ids."""
+    def network(self, *cidrs, secured=False, dhcp=False, **body):
+        """Return its id, and its subnets' ids.
+
+        On a production sandbox, only a ``secured`` one has security groups.
+        """
+        if self.cloud.layout.options.production:
+            body.setdefault('port_security_enabled', secured)
         network = self.create('/networks', **body)['id']
         return network, [
             self.create(
@@ -60,7 +68,7 @@ class Api:
                 network_id=network,
                 cidr=cidr,
                 ip_version=6 if ':' in cidr else 4,
-                enable_dhcp=False,
+                enable_dhcp=dhcp,
             )['id']
             for cidr in cidrs
         ]
@@ -139,5 +147,14 @@ class Router:
         outcomes = {
             g.id: {'revision': g.revision, 'error': error} for g in groups
         }
+        report = {self.id: outcomes}
         with self.cloud.engine.begin() as connection:
-            return status.record(connection, host, {self.id: outcomes})
+            outdated = status.record(connection, host, report)
+        with self.cloud.engine.begin() as connection:
+            status.finish_creations(connection, report)
+        return outdated
+
+    def report_activity(self, host, group, denied=(), **ingress):
+        counted = {'counters': {'ingress': ingress}, 'denied': list(denied)}
+        with self.cloud.engine.begin() as connection:
+            return activity.record(connection, host, self.id, {group: counted})

@@ -7,13 +7,14 @@ import select
 import socket
 import struct
 import subprocess
+import types
 from typing import NamedTuple
 
 from midonet_ext import privileged
 from midonet_ext.common import netns
-from midonet_ext.privileged import nftables
-from midonet_ext.services.firewall import rules
-from midonet_ext.services.firewall.node import compiler
+from midonet_ext.services.firewall import objects
+from midonet_ext.services.firewall.node import activity
+from midonet_ext.services.firewall.node import router as node_router
 from midonet_ext.tests import support
 
 NETWORKS = {
@@ -87,15 +88,23 @@ def _checksum(data):
     return (0xFFFF - int.from_bytes(data) % 0xFFFF).to_bytes(2)
 
 
-def port(ingress=(), egress=()):
-    return compiler.PortPolicies(
-        tuple(map(rules.parse, ingress)), tuple(map(rules.parse, egress))
-    )
+def port(ingress=(), egress=(), log_rate=0):
+    """Describe a port's group. A rule's id is its direction and its index."""
+    return {
+        'ingress': list(ingress),
+        'egress': list(egress),
+        'ingress_rule_ids': [f'in{n}' for n in range(len(ingress))],
+        'egress_rule_ids': [f'out{n}' for n in range(len(egress))],
+        'log_rate': log_rate,
+    }
 
 
 class Lab:
     def __init__(self, names, stack):
         self.namespace = names['router']
+        # How many more ports each group has, which no packet crosses.
+        self.idle_ports = 0
+        self.restart_agent()
         self.links = {}
         for side in NETWORKS:
             with netns.entered(f'/run/netns/{names[side]}'):
@@ -103,16 +112,40 @@ class Lab:
                 link.bind(('eth0', 3))
             self.links[side] = stack.enter_context(link)
 
-    def run(self, *command):
+    def run(self, *command, **options):
         command = ['ip', 'netns', 'exec', self.namespace, *command]
-        return subprocess.check_output(command, text=True)
+        return subprocess.check_output(command, text=True, **options)
 
-    def load(self, **ports):
-        named = {f'qr-{side}': each for side, each in ports.items()}
-        error, _ = nftables.load(
-            self.namespace, compiler.compile_router(named)
+    def restart_agent(self):
+        router = types.SimpleNamespace(
+            ns_name=self.namespace,
+            router={},
+            router_id='router',
+            get_internal_device_name='qr-{}'.format,
         )
-        assert error is None
+        self.enforcer = node_router.FirewallEnforcer(router)
+        self._reader = activity.ActivityReader()
+
+    def port_ids(self, side):
+        return [*(f'{side}{n}' for n in range(self.idle_ports)), side]
+
+    def load(self, sweep=True, **ports):
+        """Give each side's port a group, which is named after the side."""
+        groups = [
+            objects.RouterFirewallGroup(
+                id=side, revision=1, port_ids=self.port_ids(side), **fields
+            )
+            for side, fields in ports.items()
+        ]
+        self.enforcer.refresh(lambda: groups)
+        if sweep:
+            self.enforcer.sweep()
+        assert self.enforcer.error is None
+
+    def activity(self, side='server'):
+        self._reader._read_all_at = 0
+        self._reader.read([self.enforcer])
+        return self._reader.latest['router'][side]
 
     def arrivals(self, timeout=0):
         """Return the sides, one for each test packet that has reached it."""
@@ -138,7 +171,8 @@ class Lab:
 @contextlib.contextmanager
 def running():
     support.require_root()
-    support.require_program('nft')
+    for program in 'nft', 'conntrack':
+        support.require_program(program)
     privileged.default.set_client_mode(False)
     unique = support.new_id()[:8]
     names = {r: f'lab-{unique}-{r}' for r in ('router', *NETWORKS)}

@@ -48,10 +48,10 @@ def random_rule(chance):
 def random_policy(chance):
     """Rules come in families, so that many share a shape, and a table."""
     policy = []
-    for _ in range(chance.choice([0, 3, 20, 60, 150])):
+    for _ in range(chance.choice([0, 3, 20, 60, 150, 400])):
         fields = random_rule(chance).split()
         if policy and chance.random() < 0.6:
-            model = chance.choice(policy).split()
+            model = chance.choice(policy[: chance.choice([4, 400])]).split()
             fields[1:] = model[1:]
             for place, side in (3, 'client'), (4, 'server'):
                 if '/' in model[place]:
@@ -75,6 +75,11 @@ def random_packet(chance):
 
 
 def first_match(policy, packet):
+    place = first_index(policy, packet)
+    return 'deny' if place is None else policy[place].split()[0]
+
+
+def first_index(policy, packet):
     def has_address(network, address):
         return network == '*' or ipaddress.ip_address(
             address
@@ -84,13 +89,13 @@ def first_match(policy, packet):
         ends = ports.split(':')
         return ports == '*' or int(ends[0]) <= port <= int(ends[-1])
 
-    for line in policy:
-        action, version, protocol, *fields = line.split()
+    for place, line in enumerate(policy):
+        _, version, protocol, *fields = line.split()
         if (
             int(version) == packet.version
             and protocol in ('*', packet.protocol)
             and all(map(has_port, fields[2:], packet[3:]))
             and all(map(has_address, fields[:2], packet[1:3]))
         ):
-            return action
-    return 'deny'
+            return place
+    return None

@@ -6,6 +6,7 @@ import threading
 
 from neutron.agent.common import resource_processing_queue as queue
 from neutron.agent.l3 import agent
+from neutron.agent.l3 import ha_router
 from neutron.agent.linux import ip_lib
 from neutron_lib import constants
 from neutron_lib import context as n_context
@@ -18,6 +19,7 @@ from oslo_log import log as logging
 
 from midonet_ext.agent.l3 import extension
 from midonet_ext.agent.l3 import manager
+from midonet_ext.agent.l3 import moves
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
 from midonet_ext.runtime import loop
@@ -36,7 +38,7 @@ class RouterNotPrepared(Exception):
 
 
 @registry.has_registry_receivers
-class L3Agent(agent.L3NATAgentWithStateReport):
+class L3Agent(moves.MovingAgent):
     """The agent that ``neutron-l3-agent-midonet`` runs.
 
     It adds the ``prepare_router`` hook to Neutron's agent, and holds a router
@@ -59,8 +61,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             sys.exit(f'ERROR: extension_drivers: {error}')
         except cfg.Error as error:
             sys.exit(f'ERROR: {error}')
-        # For each router prepared here, whether its ports have been plugged.
-        self._wired: dict[str, bool] = {}
+        self._wired = {}
         # For each router that is held back, the event that ends its retries.
         self._retries: dict[str, threading.Event] = {}
         self._is_stopping = False
@@ -87,13 +88,20 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         """Tell the server, over RPC, whether a router's ports are plugged.
 
         The server asks while it moves the router. None means that the router
-        is not on this node.
+        is not on this node. An HA router must also run VRRP.
         """
+        router = self.router_info.get(router_id)
+        if self._wired.get(router_id) and isinstance(
+            router, ha_router.HaRouter
+        ):
+            return bool(router.keepalived_manager.check_processes())
         return self._wired.get(router_id)
 
     def _report_state(self) -> None:
         state, extensions = self.agent_state, self.l3_ext_manager
-        state['configurations'].update(extensions.report())
+        state['configurations'].update(
+            extensions.report(), prepares_moves=True
+        )
         # Send the versions once: the server keeps them, and tells all other
         # servers each time that it receives them.
         if state.get('start_flag'):
@@ -115,6 +123,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         """Stop Neutron's processing of a router that must wait."""
         router = payload.latest_state
         self._wired.setdefault(router.router_id, False)
+        self._before_processing(router)
         ip_lib.IPWrapper().ensure_namespace(router.ns_name)
         if names := self.l3_ext_manager.prepare_router(self.context, router):
             raise RouterNotPrepared(', '.join(names))
@@ -137,6 +146,7 @@ class L3Agent(agent.L3NATAgentWithStateReport):
             if not isinstance(cause, RouterNotPrepared):
                 raise
         else:
+            self._after_processing(router)
             self._wired[router_id] = True
             self._cancel_retry(router_id)
             return
@@ -148,8 +158,10 @@ class L3Agent(agent.L3NATAgentWithStateReport):
         self._cancel_retry(router_id)
         if router_id in self._wired and router_id not in self.router_info:
             self.l3_ext_manager.abandon_router(self.context, router_id)
+        self._before_removal(router_id)
         is_removed: bool = super()._safe_router_removed(router_id)
         if is_removed:
+            self._after_removal(router_id)
             self._wired.pop(router_id, None)
         return is_removed
 

@@ -10,11 +10,15 @@ import threading
 import time
 from typing import cast
 
+from oslo_log import log as logging
+
 from midonet_ext.agent import proxy as extension_proxy
 from midonet_ext.agent.service import driver
 from midonet_ext.common import service_protocol as protocol
 from midonet_ext.runtime import runner
 from midonet_ext.runtime import timing
+
+LOG = logging.getLogger(__name__)
 
 # A resource that looks well is still ensured this often, to repair any damage
 # that a survey cannot see.
@@ -285,5 +289,15 @@ class DeviceConverger:
             self._queue.append(resource_id)
             self._calls_in_progress -= 1
             self._start_queued_work()
+        device = self._device.name
+        if not (resource or failure):
+            LOG.info('Removed %s from %s', resource_id, device)
         if state.outcome != before:
+            if resource and not failure:
+                LOG.info(
+                    'Applied revision %s of %s on %s',
+                    resource['revision'],
+                    resource_id,
+                    device,
+                )
             self._request_sync()

@@ -26,7 +26,7 @@ def add_dry_run(parser: argparse.ArgumentParser) -> None:
 
 
 def table(
-    resources: Iterable[Mapping[str, object]], columns: dict[str, str]
+    resources: Iterable[Mapping[str, object]], columns: Mapping[str, str]
 ) -> Table:
     """Build a table. ``columns`` maps each field to its heading."""
     rows = [[resource[field] for field in columns] for resource in resources]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""``openstack network agent drain`` and ``undrain``."""
+"""``openstack network agent drain``, ``undrain`` and ``rebalance``."""
 
 import argparse
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from midonet_ext.services.loadbalancer import kind
 
 if TYPE_CHECKING:
     from midonet_ext.services.drain import progress
+    from midonet_ext.services.drain import rebalance
 
 _TYPES = {
     'dhcp': 'DHCP agent',
@@ -26,7 +27,27 @@ _COLUMNS = {
     'status': 'Status',
     'target_host': 'Target',
     'reason': 'Reason',
+    'name': 'Name',
 }
+_LIST_COLUMNS = {
+    'agent_id': 'Agent',
+    'host': 'Host',
+    'agent_type': 'Agent Type',
+    'status': 'Status',
+    'total': 'Total',
+    'moved': 'Moved',
+    'blocked': 'Blocked',
+}
+_REBALANCE_COLUMNS = {
+    'id': 'ID',
+    'name': 'Name',
+    'type': 'Type',
+    'status': 'Status',
+    'source_host': 'Source',
+    'target_host': 'Target',
+    'reason': 'Reason',
+}
+_REBALANCE = '/agent_rebalance'
 _POLL_INTERVAL = 1
 _BAR_WIDTH = 30
 
@@ -62,10 +83,16 @@ class _OnAgents(command.Command):
         return [client.request(method, path, body)['drain'] for path in paths]
 
 
-class Drain(_OnAgents, command.Lister):
-    """Move all networks, routers and pools off an agent or a host"""
-
+class _Moving(command.Lister):
     _is_blocked = False
+
+    def run(self, parsed_args: argparse.Namespace) -> int:
+        """Fail after the table, which says what cannot move and why."""
+        return super().run(parsed_args) or int(self._is_blocked)
+
+
+class Drain(_OnAgents, _Moving):
+    """Move all networks, routers and pools off an agent or a host"""
 
     def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
@@ -87,19 +114,15 @@ class Drain(_OnAgents, command.Lister):
         paths = self.paths(args)
         options = {'dry_run': args.dry_run, 'max_parallel': args.max_parallel}
         drains = self.ask('POST', paths, {'drain': options})
-        for warning in filter(None, (drain['warning'] for drain in drains)):
-            print('Warning:', warning, file=self.app.stderr)
         if not (args.dry_run or args.no_wait):
             bar = _ProgressBar(self.app.stderr)
             while bar.show(drains):
                 time.sleep(_POLL_INTERVAL)
                 drains = self.ask('GET', paths)
+        for warning in filter(None, (drain['warning'] for drain in drains)):
+            print('Warning:', warning, file=self.app.stderr)
         self._is_blocked = any(drain['blocked'] for drain in drains)
         return _table(drains)
-
-    def run(self, parsed_args: argparse.Namespace) -> int:
-        """Fail after the table, which says what cannot move and why."""
-        return super().run(parsed_args) or int(self._is_blocked)
 
 
 class ShowDrain(_OnAgents, command.Lister):
@@ -112,12 +135,85 @@ class ShowDrain(_OnAgents, command.Lister):
         return _table(drains)
 
 
+class ListDrains(command.Lister):
+    """List the agents that are being drained, or have been"""
+
+    def take_action(self, args: argparse.Namespace) -> base.Table:
+        return base.table(base.connect(self).drains.get_all(), _LIST_COLUMNS)
+
+
 class Undrain(_OnAgents):
     """Let a drained agent or host take work again"""
 
     def take_action(self, args: argparse.Namespace) -> None:
         for path in self.paths(args):
             base.connect(self).request('DELETE', path, None)
+
+
+class Rebalance(_Moving):
+    """Even out the networks, routers and pools among the agents"""
+
+    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
+        parser = super().get_parser(prog_name)
+        parser.add_argument(
+            'host',
+            metavar='<host>',
+            nargs='?',
+            help='Move resources only to this host',
+        )
+        parser.add_argument(
+            '--agent-type',
+            type=str.lower,
+            choices=list(_TYPES),
+            help='Take only the agents of this type',
+        )
+        base.add_dry_run(parser)
+        parser.add_argument(
+            '--no-wait',
+            action='store_true',
+            help='Return at once. The moves go on, as they do after Ctrl-C',
+        )
+        return parser
+
+    def take_action(self, args: argparse.Namespace) -> base.Table:
+        options = {
+            'dry_run': args.dry_run,
+            'host': args.host,
+            'agent_type': _TYPES.get(args.agent_type),
+        }
+        shown = _ask_rebalance(self, 'POST', {'rebalance': options})
+        if not shown['total']:
+            print('No move would even out the load.', file=self.app.stderr)
+        elif not (args.dry_run or args.no_wait):
+            bar = _ProgressBar(self.app.stderr)
+            while bar.show([shown]):
+                time.sleep(_POLL_INTERVAL)
+                shown = _ask_rebalance(self, 'GET')
+        self._is_blocked = bool(shown['blocked'])
+        return base.table(shown['resources'], _REBALANCE_COLUMNS)
+
+
+class ShowRebalance(command.Lister):
+    """Show how far the latest rebalance has come"""
+
+    def take_action(self, args: argparse.Namespace) -> base.Table:
+        shown = _ask_rebalance(self, 'GET')
+        return base.table(shown['resources'], _REBALANCE_COLUMNS)
+
+
+class CancelRebalance(command.Command):
+    """Drop the moves of a rebalance that have not begun"""
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        base.connect(self).request('DELETE', _REBALANCE, None)
+
+
+def _ask_rebalance(
+    asker: command.Command, method: str, body: object = None
+) -> 'rebalance.RebalanceView':
+    reply = base.connect(asker).request(method, _REBALANCE, body)
+    shown: rebalance.RebalanceView = reply['rebalance']
+    return shown
 
 
 def _table(drains: Sequence['progress.DrainView']) -> base.Table:
@@ -131,7 +227,9 @@ class _ProgressBar:
         self._stream = stream
         self._shown = ''
 
-    def show(self, drains: Sequence['progress.DrainView']) -> bool:
+    def show(
+        self, drains: Sequence['progress.DrainView | rebalance.RebalanceView']
+    ) -> bool:
         """Return whether there is more to wait for."""
         statuses = {drain['status'] for drain in drains}
         total = sum(drain['total'] for drain in drains)
@@ -140,7 +238,8 @@ class _ProgressBar:
         filled = _BAR_WIDTH * moved // total if total else _BAR_WIDTH
         line = f'[{"#" * filled:.<{_BAR_WIDTH}}] {moved}/{total} moved'
         line += f', {blocked} blocked' if blocked else ''
-        goes_on = 'DRAINING' in statuses and 'INACTIVE' not in statuses
+        is_moving = bool(statuses & {'DRAINING', 'REBALANCING'})
+        goes_on = is_moving and 'INACTIVE' not in statuses
         if self._stream.isatty():
             self._stream.write(f'\r{line}\x1b[K' + ('' if goes_on else '\n'))
         elif line != self._shown:

@@ -88,10 +88,11 @@ class DeleteMembership(command.Command):
         parser.add_argument(
             'agents', metavar='<agent>', nargs='+', help=_AGENT_HELP
         )
+        memberships.add_delete_arguments(parser)
         return parser
 
     def take_action(self, args: argparse.Namespace) -> None:
-        _api(self).delete(args.agents)
+        _api(self).delete(args.agents, args.force)
 
 
 class OnboardHosts(command.Lister):
@@ -99,6 +100,12 @@ class OnboardHosts(command.Lister):
 
     def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
+        parser.add_argument(
+            'agents',
+            metavar='<agent>',
+            nargs='*',
+            help='Admit only these (ID or host name)',
+        )
         parser.add_argument(
             '--cidr',
             metavar='<cidr>',
@@ -116,10 +123,11 @@ class OnboardHosts(command.Lister):
         return parser
 
     def take_action(self, args: argparse.Namespace) -> base.Table:
-        if not (args.cidr or args.interface):
+        if not (args.cidr or args.interface or args.agents):
             raise api.CommandError('Give --cidr, --interface or both.')
         client = base.connect(self)
-        rows = onboarding.plan(client, args.cidr, args.interface)
+        chosen = list(map(_api(self).agent_id, args.agents))
+        rows = onboarding.plan(client, args.cidr, args.interface, chosen)
         if not args.dry_run:
             rows = onboarding.admit(client, rows)
             if args.wait:

@@ -7,16 +7,10 @@ from osc_lib.command import command
 
 from midonet_ext.cli import api
 from midonet_ext.cli.osc import base
+from midonet_ext.cli.osc import lb
+from midonet_ext.cli.osc import lb_resources
 from midonet_ext.services.loadbalancer import kind
 
-_POOL_COLUMNS = {
-    'id': 'ID',
-    'name': 'Name',
-    'provider': 'Provider',
-    'protocol': 'Protocol',
-    'vip_id': 'VIP',
-    'status': 'Status',
-}
 _DEVICE_COLUMNS = {
     'name': 'Name',
     'driver': 'Driver',
@@ -50,9 +44,8 @@ class ListPools(_OnAgent, command.Lister):
 
     def take_action(self, args: argparse.Namespace) -> base.Table:
         path = self.path(args, 'loadbalancer-pools')
-        return base.table(
-            base.connect(self).collection(path).get_all(), _POOL_COLUMNS
-        )
+        pools = base.connect(self).collection(path).get_all()
+        return base.table(pools, lb_resources.POOL.columns)
 
 
 class ListDevices(_OnAgent, command.Lister):
@@ -85,25 +78,10 @@ class SetDevice(_OnAgent):
         base.connect(self).request('PUT', path, body)
 
 
-class ShowPoolAgent(command.ShowOne):
+class ShowPoolAgent(lb.PoolCommand, command.ShowOne):
     """Show the agent that hosts a load balancer pool"""
 
-    def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
-        parser = super().get_parser(prog_name)
-        parser.add_argument('pool', metavar='<pool>', help='Name or ID')
-        return parser
-
     def take_action(self, args: argparse.Namespace) -> base.Table:
-        client, name = base.connect(self), args.pool
-        key = 'id' if api.is_id(name) else 'name'
-        pools = (
-            client.collection('/lb/pools').get_all(**{key: name})
-            if name
-            else []
-        )
-        if len(pools) != 1:
-            many = 'Several pools are' if pools else 'No pool is'
-            raise api.CommandError(f'{many} called {name!r}.')
-        path = f'/lb/pools/{pools[0]["id"]}/loadbalancer-agent'
-        agent = client.request('GET', path, None)['agent']
+        path = self.path(args, 'loadbalancer-agent')
+        agent = base.connect(self).request('GET', path, None)['agent']
         return list(agent), agent.values()

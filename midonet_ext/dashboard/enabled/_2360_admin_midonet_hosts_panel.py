@@ -5,3 +5,4 @@ PANEL = 'midonet_hosts'
 PANEL_DASHBOARD = 'admin'
 PANEL_GROUP = 'network'
 ADD_PANEL = 'midonet_ext.dashboard.panel.MidonetHosts'
+ADD_HEADER_SECTIONS = ['midonet_ext.dashboard.staleness.HeaderView']

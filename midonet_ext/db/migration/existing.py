@@ -83,7 +83,7 @@ class ExistingTables:
         name = table.name
         if not self._has_table(name):
             return
-        if not self._is_from_networking_midonet(table):
+        if not self.is_from_networking_midonet(table):
             self._reused.add(name)
             return
         self._connection.exec_driver_sql(
@@ -118,7 +118,7 @@ class ExistingTables:
         columns = sa.inspect(self._connection).get_columns(table)
         return {column['name'] for column in columns}
 
-    def _is_from_networking_midonet(self, table: sa.Table) -> bool:
+    def is_from_networking_midonet(self, table: sa.Table) -> bool:
         """Whether the existing table of that name differs from ours."""
         if not self._columns(table.name).issuperset(table.columns.keys()):
             return True

@@ -4,6 +4,7 @@
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
+from sqlalchemy.dialects import mysql
 
 from midonet_ext.db.models import base
 
@@ -35,7 +36,7 @@ class FirewallRevision(model_base.BASEV2):
 
 
 class FirewallReport(model_base.BASEV2):
-    """The revision of a group that a node last reported for one router."""
+    """What a node last reported about one group on one router."""
 
     __tablename__ = 'midonet_firewall_reports'
 
@@ -46,6 +47,20 @@ class FirewallReport(model_base.BASEV2):
     )
     revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
+    # The counters and the latest denied connections, as JSON.
+    activity: orm.Mapped[str | None] = orm.mapped_column(
+        sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
+    )
+
+
+class FirewallLog(model_base.BASEV2):
+    """Whether a group logs denied connections, and how many in a second."""
+
+    __tablename__ = 'midonet_firewall_logs'
+
+    group_id: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
+    enabled: orm.Mapped[bool]
+    rate_limit: orm.Mapped[int]
 
 
 base.create_with_one_row(FirewallClock.__table__)

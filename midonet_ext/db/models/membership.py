@@ -2,11 +2,13 @@
 """Agent memberships, the task journal and the audit's findings."""
 
 import datetime
+from typing import TYPE_CHECKING
 
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+from midonet_ext import _aliases
 from midonet_ext import constants
 from midonet_ext.db.models import base
 
@@ -108,7 +110,7 @@ class DataState(model_base.BASEV2):
     readonly: orm.Mapped[bool] = orm.mapped_column(default=False)
 
 
-class Finding(model_base.BASEV2):
+class FindingRecord(model_base.BASEV2):
     """A problem that the last audit found. Its id is a digest of the rest."""
 
     __tablename__ = 'midonet_audit_findings'
@@ -122,3 +124,7 @@ class Finding(model_base.BASEV2):
 
 base.create_with_one_row(JournalState.__table__)
 base.create_with_one_row(DataState.__table__)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = _aliases.resolver(__name__)

@@ -36,7 +36,7 @@ class MoveRecord(model_base.BASEV2):
     resource_id: orm.Mapped[str] = orm.mapped_column(
         base.UUID, primary_key=True
     )
-    # Which mover owns the row: ``drain`` or ``extension``.
+    # Which mover owns the row: ``drain``, ``rebalance`` or ``extension``.
     cause: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
     # One of the states in ``moves/states.py``.
     state: orm.Mapped[str] = orm.mapped_column(sa.String(16))

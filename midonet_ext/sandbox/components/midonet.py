@@ -24,6 +24,7 @@ class MidonetSimulator(base.Component):
             'rest_port': self.layout.ports['midonet'],
             'rpc_port': self.layout.ports['topology'],
             'import_from': self.layout.database_url if imports else None,
+            'wires_ports': self.options.overlay,
         }
         self.layout.write(_CONFIG, json.dumps(config, indent=2))
 

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """Neutron's server in a sandbox: its configuration, tables and processes."""
 
+import sys
+
 from midonet_ext.sandbox import layout as sandbox_layout
+from midonet_ext.sandbox import overlay
 from midonet_ext.sandbox import processes
+from midonet_ext.sandbox import production
 from midonet_ext.sandbox import schema
 from midonet_ext.sandbox.components import base
 from midonet_ext.sandbox.components import keystone
@@ -10,6 +14,7 @@ from midonet_ext.sandbox.components import rabbitmq
 from midonet_ext.sandbox.components import vpn
 
 CONFIG = 'etc/neutron.conf'
+_UWSGI_CONFIG = 'etc/uwsgi.ini'
 _PACKAGE = 'neutron'
 _FORKING = 'Selected multiprocessing start method'
 
@@ -67,8 +72,14 @@ class NeutronServer(base.Component):
             self._full_sandbox_config(),
             self._keystone_config(),
             vpn.SERVER_CONFIG if self.options.vpn else {},
+            production.SERVER_CONFIG if self.options.production else {},
+            overlay.server_config(self.options)
+            if self.options.overlay
+            else {},
             self.options.settings,
         )
+        if self.options.production:
+            self.layout.write_ini(_UWSGI_CONFIG, self._uwsgi_config())
         if not self.options.has_mariadb:
             command = schema.command('create', self.layout)
         else:
@@ -79,7 +90,7 @@ class NeutronServer(base.Component):
     def services(self) -> list[processes.Service]:
         api = processes.Service(
             'neutron-api',
-            self.gunicorn('neutron', self.options.api_workers),
+            self._api_command(),
             environment(self.layout),
             ready_url=self.layout.url('neutron'),
         )
@@ -100,6 +111,33 @@ class NeutronServer(base.Component):
                 )
             )
         return [api, *workers]
+
+    def _api_command(self) -> list[str]:
+        if not self.options.production:
+            return self.gunicorn('neutron', self.options.api_workers)
+        return [
+            'uwsgi_python3',
+            f'--virtualenv={sys.prefix}',
+            f'--ini={self.layout.path(_UWSGI_CONFIG)}',
+        ]
+
+    def _uwsgi_config(self) -> sandbox_layout.Ini:
+        port = self.layout.ports['neutron']
+        flags = 'master', 'lazy-apps', 'need-app', 'die-on-term'
+        return {
+            'uwsgi': {
+                **dict.fromkeys(flags, 'true'),
+                'module': 'neutron.wsgi.api:application',
+                'http-socket': f'{sandbox_layout.LOOPBACK}:{port}',
+                'processes': self.options.api_workers,
+                # Neutron calls Placement, which is this server.
+                'threads': 8,
+                'buffer-size': 65535,
+                'worker-reload-mercy': 2,
+                'start-time': '%t',
+                'add-header': 'Connection: close',
+            }
+        }
 
     def _program(self, name: str) -> list[str]:
         config = f'--config-file={self.layout.path(CONFIG)}'

@@ -7,12 +7,18 @@ from midonet_ext.sandbox import errors
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import base
 
-# The network is private, so the usual port and account will do.
+# The network is private, so any address, and the usual account, will do.
 PORT = 5672
-TRANSPORT_URL = f'rabbit://guest:guest@127.0.0.1:{PORT}/'
 
 # Debian's script in sbin switches to the system's own account and folders.
 _SERVER = '/usr/lib/rabbitmq/bin/rabbitmq-server'
+
+
+def transport_url(address: str) -> str:
+    return f'rabbit://guest:guest@{address}:{PORT}/'
+
+
+TRANSPORT_URL = transport_url('127.0.0.1')
 
 
 class RabbitMQ(base.Component):
@@ -26,7 +32,7 @@ class RabbitMQ(base.Component):
         self.layout.write('data/rabbitmq/plugins', '[].\n')
         self.layout.write(
             'data/rabbitmq/rabbitmq.conf',
-            f'listeners.tcp.1 = 127.0.0.1:{PORT}\n'
+            f'listeners.tcp.1 = 0.0.0.0:{PORT}\nloopback_users = none\n'
             'log.console = true\nlog.file = false\n',
         )
 

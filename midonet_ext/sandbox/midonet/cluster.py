@@ -6,6 +6,8 @@ from typing import TypedDict, Unpack
 import uuid
 
 from midonet_ext.sandbox.midonet import storage
+from midonet_ext.sandbox.midonet import writes
+from midonet_ext.sandbox.midonet.neutron import state
 
 # Reserved for documentation and for benchmarks. Nothing is sent to them.
 _FIRST_ADDRESSES = ipaddress.IPv4Address('192.0.2.10')
@@ -34,13 +36,17 @@ class NewHost(TypedDict, total=False):
 
 
 class Cluster:
-    """The simulated hosts and tunnel zones.
+    """The simulated hosts, tunnel zones and Neutron objects.
 
     Call its methods inside ``store.transaction()``.
     """
 
-    def __init__(self, store: storage.Storage) -> None:
+    def __init__(
+        self, store: storage.Storage, wires_ports: bool = False
+    ) -> None:
         self.store = store
+        self.neutron = state.State(store, wires_ports)
+        self.writes = writes.WriteLog()
 
     def register_host(
         self,
@@ -84,6 +90,8 @@ class Cluster:
         for zone_id in self.store.zones:
             while self.remove_member(zone_id, host_id):
                 pass
+        bound = self.neutron.bindings_by_host.keys(host_id)
+        self.neutron.bindings.discard(*bound)
         self.store.hosts.delete(host_id)
         self.store.notify_watchers(host_id)
 

@@ -10,6 +10,8 @@ import requests
 from midonet_ext.sandbox import errors
 from midonet_ext.sandbox.midonet import cluster as simulated
 from midonet_ext.sandbox.midonet import storage
+from midonet_ext.sandbox.midonet import writes
+from midonet_ext.sandbox.midonet.neutron import snapshot
 from midonet_ext.sandbox.simulation import faults as simulated_faults
 from midonet_ext.sandbox.simulation import messages
 from midonet_ext.sandbox.simulation.messages import Failure
@@ -42,7 +44,7 @@ class SimulatorReport(TypedDict):
 
 
 class ControlApi:
-    """The routes that change hosts, set faults and report on requests."""
+    """The routes that change hosts and ports, set faults, and report."""
 
     def __init__(
         self,
@@ -61,6 +63,11 @@ class ControlApi:
             ('GET', '/zones', self._list_zones),
             ('PUT', '/faults', self._set_faults),
             ('GET', '/report', self._get_report),
+            ('PUT', '/ports/*/wired', self._set_port_wired),
+            ('GET', '/topology', self._get_topology),
+            ('DELETE', '/topology', self._wipe_topology),
+            ('PUT', '/history', self._record_history),
+            ('DELETE', '/history', self._take_history),
         ]
 
     def handle(self, request: Request) -> Reply:
@@ -106,6 +113,27 @@ class ControlApi:
             'requests': dict(self._faults.requests),
         }
         return Reply(200, report)
+
+    def _set_port_wired(self, request: Request, port: str) -> Reply:
+        port_id = simulated.canonical_id(port)
+        if port_id is None:
+            raise Failure(400, f'{port!r} is not the id of a port')
+        self._cluster.neutron.wired.put(port_id, bool(request.json()['wired']))
+        return Reply(204)
+
+    def _get_topology(self, request: Request) -> Reply:
+        return Reply(200, snapshot.take(self._cluster.neutron))
+
+    def _wipe_topology(self, request: Request) -> Reply:
+        self._cluster.neutron.wipe()
+        return Reply(204)
+
+    def _record_history(self, request: Request) -> Reply:
+        self._cluster.writes.is_recording = bool(request.json()['on'])
+        return Reply(204)
+
+    def _take_history(self, request: Request) -> Reply:
+        return Reply(200, self._cluster.writes.take_history())
 
     def _id(self, quoted: str) -> str:
         host = urllib.parse.unquote(quoted)
@@ -162,6 +190,28 @@ class ControlClient:
     def report(self) -> SimulatorReport:
         report: SimulatorReport = self._call('GET', '/report')
         return report
+
+    def set_port_wired(self, port_id: str, wired: bool) -> None:
+        """Say whether agents have wired the port's interface.
+
+        This holds on any host until the next call. The port need not exist.
+        """
+        self._call('PUT', f'/ports/{_quote(port_id)}/wired', {'wired': wired})
+
+    def topology(self) -> snapshot.Topology:
+        topology: snapshot.Topology = self._call('GET', '/topology')
+        return topology
+
+    def wipe_topology(self) -> None:
+        """Lose all Neutron objects and bindings. Hosts and zones stay."""
+        self._call('DELETE', '/topology')
+
+    def record_history(self, on: bool) -> None:
+        self._call('PUT', '/history', {'on': on})
+
+    def history(self) -> list[writes.Write]:
+        """Return the writes recorded since the last call, oldest first."""
+        return list(self._call('DELETE', '/history'))
 
     def _call(self, method: str, path: str, body: Any = None) -> Any:
         with requests.Session() as session:

@@ -24,16 +24,54 @@ class InterfaceDocument(TypedDict):
     uri: str
 
 
+# The collections that the root document names, though most are not served.
+# Each has its path, its key if it can be listed, and its template's prefix.
+_COLLECTIONS = [
+    ('bgp_networks', None, 'bgpNetwork'),
+    ('bgp_peers', None, 'bgpPeer'),
+    ('bridges', 'bridges', 'bridge'),
+    ('chains', 'chains', 'chain'),
+    ('health_monitors', 'healthMonitors', 'healthMonitor'),
+    ('hosts', 'hosts', 'host'),
+    ('ip_addr_groups', 'ipAddrGroups', 'ipAddrGroup'),
+    ('l2insertions', 'l2insertions', 'l2Insertion'),
+    ('load_balancers', 'loadBalancers', 'loadBalancer'),
+    ('mirrors', 'mirrors', 'mirror'),
+    ('pool_members', 'poolMembers', 'poolMember'),
+    ('pools', 'pools', 'pool'),
+    ('port_groups', 'portGroups', 'portGroup'),
+    ('ports', 'ports', 'port'),
+    ('qos_bw_limit_rules', None, 'qosBwLimitRule'),
+    ('qos_dscp_rules', None, 'qosDscpRule'),
+    ('qos_policies', 'qosPolicies', 'qosPolicy'),
+    ('routers', 'routers', 'router'),
+    ('routes', None, 'route'),
+    ('rules', None, 'rule'),
+    (
+        'service_container_groups',
+        'serviceContainerGroups',
+        'serviceContainerGroup',
+    ),
+    ('service_containers', 'serviceContainers', 'serviceContainer'),
+    ('tenants', 'tenants', 'tenant'),
+    ('traces', 'traceRequests', 'traceRequest'),
+    ('tunnel_zones', 'tunnelZones', 'tunnelZone'),
+    ('vips', 'vips', 'vip'),
+]
+
+
 def root(base: str) -> Document:
-    return {
+    document: Document = {
         'version': 'v5.0',
         'uri': f'{base}/',
-        'hosts': f'{base}/hosts',
-        'hostTemplate': f'{base}/hosts/{{id}}',
-        'tunnelZones': f'{base}/tunnel_zones',
-        'tunnelZoneTemplate': f'{base}/tunnel_zones/{{id}}',
+        'neutron': f'{base}/neutron',
         'systemState': f'{base}/system_state',
     }
+    for path, key, prefix in _COLLECTIONS:
+        document[f'{prefix}Template'] = f'{base}/{path}/{{id}}'
+        if key:
+            document[key] = f'{base}/{path}'
+    return document
 
 
 SYSTEM_STATE = {
@@ -76,7 +114,8 @@ def interfaces(
         index: int, name: str, endpoint: str, addresses: list[str]
     ) -> InterfaceDocument:
         is_loopback = endpoint == 'LOCALHOST'
-        mac = b'\x52\x54' + number.to_bytes(2) + index.to_bytes(2)
+        high, low = divmod(index, 256)
+        mac = bytes([0x52, 0x54, high, *number.to_bytes(2), low])
         link_local = f'fe80:0:0:0:5054:ff:{number:x}:{index:x}'
         return {
             'hostId': stored['id'],

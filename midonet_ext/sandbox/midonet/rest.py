@@ -2,7 +2,6 @@
 """The simulator's REST API."""
 
 import base64
-from collections.abc import Iterable
 import datetime
 import json
 import secrets
@@ -10,7 +9,10 @@ import uuid
 
 from midonet_ext.sandbox.midonet import cluster as simulated
 from midonet_ext.sandbox.midonet import documents
+from midonet_ext.sandbox.midonet import media
 from midonet_ext.sandbox.midonet import storage
+from midonet_ext.sandbox.midonet.neutron import api as neutron_api
+from midonet_ext.sandbox.midonet.neutron import device_api
 from midonet_ext.sandbox.simulation import messages
 from midonet_ext.sandbox.simulation.messages import Failure
 from midonet_ext.sandbox.simulation.messages import Reply
@@ -24,7 +26,10 @@ _TOKEN_LIFETIME = datetime.timedelta(hours=1)
 
 
 class RestApi:
-    """Answers MidoNet's REST routes for logins, hosts and tunnel zones."""
+    """Answers MidoNet's REST API.
+
+    It serves logins, hosts and tunnel zones itself, and passes on the rest.
+    """
 
     def __init__(
         self, cluster: simulated.Cluster, username: str, password: str
@@ -54,6 +59,8 @@ class RestApi:
             ('POST', '/tunnel_zones/*/hosts', self._add_member),
             ('GET', '/tunnel_zones/*/hosts/*', self._get_member),
             ('DELETE', '/tunnel_zones/*/hosts/*', self._remove_member),
+            *neutron_api.routes(cluster),
+            *device_api.DeviceApi(cluster).routes,
         ]
 
     def handle(self, request: Request) -> Reply:
@@ -85,10 +92,12 @@ class RestApi:
         )
 
     def _root(self, request: Request) -> Reply:
-        return _answer(request, 'Application-v5', documents.root(request.base))
+        return media.answer(
+            request, 'Application-v5', documents.root(request.base)
+        )
 
     def _system_state(self, request: Request) -> Reply:
-        return _answer(request, 'SystemState-v2', documents.SYSTEM_STATE)
+        return media.answer(request, 'SystemState-v2', documents.SYSTEM_STATE)
 
     def _list_hosts(self, request: Request) -> Reply:
         texts = {}
@@ -100,30 +109,33 @@ class RestApi:
             texts[key] = (host, text)
         self._host_texts = texts
         body = b'[%b]' % b','.join(text for _, text in texts.values())
-        return _answer(request, 'collection.Host-v3', body)
+        return media.answer(request, 'collection.Host-v3', body)
 
     def _get_host(self, request: Request, host_id: str) -> Reply:
         host = documents.host(request.base, self._find_host(host_id))
-        return _answer(request, 'Host-v3', host)
+        return media.answer(request, 'Host-v3', host)
 
     def _list_interfaces(self, request: Request, host_id: str) -> Reply:
-        links = documents.interfaces(request.base, self._find_host(host_id))
-        return _answer(request, 'collection.Interface-v1', links)
+        host = self._store.hosts.get(host_id)
+        links = documents.interfaces(request.base, host) if host else []
+        return media.answer(request, 'collection.Interface-v1', links)
 
     def _delete_host(self, request: Request, host_id: str) -> Reply:
         if self._find_host(host_id)['alive']:
             raise Failure(403, 'A host that is alive cannot be deleted.')
+        if host_id in self._cluster.neutron.bindings_by_host:
+            raise Failure(403, 'A host with bound ports cannot be deleted.')
         self._cluster.delete_host(host_id)
         return Reply(200)
 
     def _list_zones(self, request: Request) -> Reply:
         zones = self._store.zones.values()
         listed = [documents.zone(request.base, zone) for zone in zones]
-        return _answer(request, f'collection.{_ZONE}', listed)
+        return media.answer(request, f'collection.{_ZONE}', listed)
 
     def _get_zone(self, request: Request, zone_id: str) -> Reply:
         zone = documents.zone(request.base, self._find_zone(zone_id))
-        return _answer(request, _ZONE, zone)
+        return media.answer(request, _ZONE, zone)
 
     def _create_zone(self, request: Request) -> Reply:
         body = _zone_body(request)
@@ -133,7 +145,7 @@ class RestApi:
         if zone_id in self._store.zones:
             raise Failure(409, f'TunnelZone {zone_id} exists.')
         self._put_zone(zone_id, body)
-        return _created(request, zone_id)
+        return media.created(request, zone_id)
 
     def _update_zone(self, request: Request, zone_id: str) -> Reply:
         body = _zone_body(request)
@@ -148,44 +160,43 @@ class RestApi:
         self._cluster.put_zone(zone_id, body['name'], body['type'])
 
     def _delete_zone(self, request: Request, zone_id: str) -> Reply:
-        self._find_zone(zone_id)
-        self._cluster.delete_zone(zone_id)
+        if zone_id in self._store.zones:
+            self._cluster.delete_zone(zone_id)
         return Reply(204)
 
     def _list_members(self, request: Request, zone_id: str) -> Reply:
-        self._find_zone(zone_id)
-        members = self._cluster.members(zone_id)
+        members = self._cluster.members(self._members_zone_id(zone_id))
         listed = [documents.member(request.base, each) for each in members]
-        return _answer(request, f'collection.{_MEMBER}', listed, plain=False)
+        return media.negotiate(request, f'collection.{_MEMBER}', listed)
 
     def _get_member(
         self, request: Request, zone_id: str, host_id: str
     ) -> Reply:
         member = self._find_member(zone_id, host_id)
         document = documents.member(request.base, member)
-        return _answer(request, _MEMBER, document, plain=False)
+        return media.negotiate(request, _MEMBER, document)
 
     def _add_member(self, request: Request, zone_id: str) -> Reply:
-        if not _is_one_of(request, [_MEMBER, f'Gre{_MEMBER}']):
+        if not media.is_one_of(request, [_MEMBER, f'Gre{_MEMBER}']):
             raise Failure(415)
-        body = request.json()
+        body = media.json_object(request)
         host_id = simulated.canonical_id(body.get('hostId'))
         if host_id is None:
             raise _violation('hostId')
         if not simulated.is_ipv4(body.get('ipAddress')):
             raise _violation('ipAddress')
-        self._find_zone(zone_id)
+        zone_id = self._members_zone_id(zone_id)
         if self._cluster.member(zone_id, host_id):
             raise Failure(409)
         self._find_host(host_id)
         self._cluster.add_member(zone_id, host_id, body['ipAddress'])
-        return _created(request, host_id)
+        return media.created(request, host_id)
 
     def _remove_member(
         self, request: Request, zone_id: str, host_id: str
     ) -> Reply:
-        self._find_member(zone_id, host_id)
-        self._cluster.remove_member(zone_id, host_id)
+        member = self._find_member(zone_id, host_id)
+        self._cluster.remove_member(member['tunnelZoneId'], member['hostId'])
         return Reply(204)
 
     def _find_host(self, host_id: str) -> storage.StoredHost:
@@ -198,38 +209,23 @@ class RestApi:
             raise Failure(404, f'There is no TunnelZone with ID {zone_id}.')
         return self._store.zones[zone_id]
 
+    def _members_zone_id(self, text: str) -> str:
+        """Find a member route's zone. Only these routes accept upper case."""
+        zone_id = simulated.canonical_id(text)
+        if zone_id is None:
+            raise Failure(404)
+        return self._find_zone(zone_id)['id']
+
     def _find_member(self, zone_id: str, host_id: str) -> storage.StoredMember:
-        if simulated.canonical_id(host_id) is None:
+        member_id = simulated.canonical_id(host_id)
+        if member_id is None:
             raise Failure(500, 'Invalid UUID string.')
-        self._find_zone(zone_id)
-        member = self._cluster.member(zone_id, host_id)
+        member = self._cluster.member(
+            self._members_zone_id(zone_id), member_id
+        )
         if member is None:
             raise Failure(404)
         return member
-
-
-def _answer(
-    request: Request, kind: str, body: object, plain: bool = True
-) -> Reply:
-    """Reply with a MidoNet media type, if the request accepts it.
-
-    With ``plain``, a request may also ask for application/json.
-    """
-    own = messages.media_type(kind)
-    accepted = {own, '*/*', 'application/json' if plain else None}
-    if request.headers['Accept'] not in accepted:
-        raise Failure(406)
-    return Reply(200, body, own)
-
-
-def _created(request: Request, object_id: str) -> Reply:
-    location = f'{request.base}{request.path}/{object_id}'
-    return Reply(201, headers={'Location': location})
-
-
-def _is_one_of(request: Request, kinds: Iterable[str]) -> bool:
-    types = {messages.media_type(kind).lower() for kind in kinds}
-    return request.headers.get_content_type() in types
 
 
 def _violation(field: str) -> Failure:
@@ -238,10 +234,10 @@ def _violation(field: str) -> Failure:
 
 
 def _zone_body(request: Request) -> dict[str, str]:
-    is_plain = request.headers.get_content_type() == 'application/json'
-    if not is_plain and not _is_one_of(request, [_ZONE]):
-        raise Failure(406)
-    body = request.json()
+    sent = request.headers.get_content_type()
+    if sent != media.JSON and not media.is_one_of(request, [_ZONE]):
+        raise Failure(406 if sent.startswith('application/vnd.') else 415)
+    body = media.json_object(request)
     name = body.get('name')
     if not isinstance(name, str) or not 1 <= len(name) <= 255:
         raise _violation('name')

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The MidoNet simulator's process: REST API, topology RPC and importer."""
 
+from collections.abc import Callable
 import json
 import logging
 import pathlib
@@ -19,6 +20,7 @@ from midonet_ext.sandbox.midonet import importer
 from midonet_ext.sandbox.midonet import rest
 from midonet_ext.sandbox.midonet import rpc
 from midonet_ext.sandbox.midonet import storage
+from midonet_ext.sandbox.midonet.neutron import snapshot
 from midonet_ext.sandbox.simulation import faults
 from midonet_ext.sandbox.simulation import web
 
@@ -30,7 +32,12 @@ _IMPORT_INTERVAL = 1
 class Simulator:
     """A context manager that serves a simulated cluster on loopback.
 
-    A port of 0 takes any free one.
+    A port of 0 takes any free one. With ``wires_ports``, a bound port is
+    active whenever its host is alive.
+
+    The callables in ``on_write`` run after each successful write of a Neutron
+    object or a binding, before its reply. Other requests wait meanwhile, so
+    they may call ``topology()``, but must not send requests.
     """
 
     def __init__(
@@ -41,9 +48,10 @@ class Simulator:
         rest_port: int = 0,
         rpc_port: int = 0,
         import_from: str | None = None,
+        wires_ports: bool = False,
     ) -> None:
         store = storage.Storage(state_file)
-        self.cluster = cluster.Cluster(store)
+        self.cluster = cluster.Cluster(store, wires_ports)
         self.api = rest.RestApi(self.cluster, username, password)
         self._faults = faults.Faults()
         self._importer_failures: list[str] = []
@@ -76,6 +84,21 @@ class Simulator:
         for server in self._servers:
             server.shutdown()
             server.server_close()
+
+    @property
+    def on_write(self) -> list[Callable[[], object]]:
+        return self.cluster.writes.listeners
+
+    @on_write.setter
+    def on_write(self, listeners: list[Callable[[], object]]) -> None:
+        self.cluster.writes.listeners = listeners
+
+    def topology(self) -> snapshot.Topology:
+        """Return a copy of the Neutron objects and their effects."""
+        with self.cluster.store.lock:
+            text = json.dumps(snapshot.take(self.cluster.neutron))
+        topology: snapshot.Topology = json.loads(text)
+        return topology
 
     def _import(self, engine: sa.Engine) -> None:
         tasks = importer.Importer(self.cluster, engine)

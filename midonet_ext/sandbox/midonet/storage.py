@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """The simulator's stand-in for ZooKeeper. Its data survives a kill."""
 
-from collections.abc import Callable, Iterator, Mapping, ValuesView
+from collections.abc import Callable, Iterable, Iterator, Mapping, ValuesView
 import contextlib
+import functools
 import json
 import sqlite3
 import threading
-from typing import TypedDict, TypeVar
+from typing import Generic, TypedDict, TypeVar
 
 _Value = TypeVar('_Value')
 
@@ -45,12 +46,73 @@ class StoredMember(TypedDict):
 Watcher = Callable[[str, StoredHost | None], None]
 
 
-class Table(Mapping[str, _Value]):
-    """The objects of one kind by key, in the order of their creation."""
+class UndoLog:
+    """The steps that take back the writes made inside ``atomic()``."""
 
-    def __init__(self, db: sqlite3.Connection, kind: str) -> None:
+    def __init__(self) -> None:
+        self._steps: list[Callable[[], None]] | None = None
+
+    def add(self, step: Callable[[], None]) -> None:
+        if self._steps is not None:
+            self._steps.append(step)
+
+    @contextlib.contextmanager
+    def atomic(self) -> Iterator[None]:
+        """Take back the block's writes if it raises. Do not nest it."""
+        steps = self._steps = []
+        try:
+            yield
+        except Exception:
+            self._steps = None
+            for step in reversed(steps):
+                step()
+            raise
+        finally:
+            self._steps = None
+
+
+class Index(Generic[_Value]):
+    """Finds a table's objects by something other than their key."""
+
+    def __init__(
+        self, terms: Callable[[_Value], Iterable[str | None]]
+    ) -> None:
+        self._terms = terms
+        self._found: dict[str, dict[str, _Value]] = {}
+
+    def __contains__(self, term: str) -> bool:
+        return term in self._found
+
+    def keys(self, term: str) -> list[str]:
+        return list(self._found.get(term, ()))
+
+    def values(self, term: str) -> list[_Value]:
+        return list(self._found.get(term, {}).values())
+
+    def add(self, key: str, value: _Value) -> None:
+        for term in filter(None, self._terms(value)):
+            self._found.setdefault(term, {})[key] = value
+
+    def remove(self, key: str, value: _Value) -> None:
+        for term in set(filter(None, self._terms(value))):
+            del self._found[term][key]
+            if not self._found[term]:
+                del self._found[term]
+
+
+class Table(Mapping[str, _Value]):
+    """The objects of one kind by key, in the order of their creation.
+
+    Never change an object in place. Put a new one.
+    """
+
+    def __init__(
+        self, db: sqlite3.Connection, kind: str, undo: UndoLog | None = None
+    ) -> None:
+        self.kind = kind
         self._db = db
-        self._kind = kind
+        self._undo = undo or UndoLog()
+        self._indexes: list[Index[_Value]] = []
         rows = db.execute(
             'SELECT key, value FROM objects WHERE kind = ? ORDER BY rowid',
             [kind],
@@ -72,19 +134,49 @@ class Table(Mapping[str, _Value]):
         # The inherited view is much slower.
         return self._objects.values()
 
+    def index(
+        self, terms: Callable[[_Value], Iterable[str | None]]
+    ) -> Index[_Value]:
+        """Start an index that lists each object under its ``terms``."""
+        index = Index(terms)
+        for key, value in self._objects.items():
+            index.add(key, value)
+        self._indexes.append(index)
+        return index
+
     def put(self, key: str, value: _Value) -> None:
         self._db.execute(
             'INSERT INTO objects VALUES (?, ?, ?) '
             'ON CONFLICT DO UPDATE SET value = excluded.value',
-            (self._kind, key, json.dumps(value)),
+            (self.kind, key, json.dumps(value)),
         )
+        if key in self._objects:
+            self._retire(key)
+        else:
+            self._undo.add(functools.partial(self.delete, key))
         self._objects[key] = value
+        for index in self._indexes:
+            index.add(key, value)
 
     def delete(self, key: str) -> None:
         self._db.execute(
-            'DELETE FROM objects WHERE kind = ? AND key = ?', (self._kind, key)
+            'DELETE FROM objects WHERE kind = ? AND key = ?', (self.kind, key)
         )
+        self._retire(key)
         del self._objects[key]
+
+    def discard(self, *keys: str) -> None:
+        """Delete those of the keys that exist."""
+        for key in keys:
+            if key in self._objects:
+                self.delete(key)
+
+    def _retire(self, key: str) -> None:
+        """Prepare to replace or delete an object."""
+        old = self._objects[key]
+        self._undo.add(functools.partial(self.put, key, old))
+        for index in self._indexes:
+            index.remove(key, old)
 
 
 class Storage:
@@ -102,18 +194,24 @@ class Storage:
             'CREATE TABLE IF NOT EXISTS objects '
             '(kind, key, value, PRIMARY KEY (kind, key))'
         )
-        self.hosts = Table[StoredHost](self._db, 'host')
-        self.zones = Table[StoredZone](self._db, 'zone')
-        self.members = Table[StoredMember](self._db, 'member')
-        self.counters = Table[dict[str, int]](self._db, 'counter')
+        self.undo = UndoLog()
+        self.hosts = self.table('host', StoredHost)
+        self.zones = self.table('zone', StoredZone)
+        self.members = self.table('member', StoredMember)
+        self.counters = self.table('counter', dict[str, int])
         # The importer's cursor, and the data of the tasks it has applied.
         self.imported = Table[Mapping[str, str | int]](self._db, 'imported')
+
+    def table(self, kind: str, value_type: type[_Value]) -> Table[_Value]:
+        """Load a table. Do so only once for each kind."""
+        return Table(self._db, kind, self.undo)
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         """Hold the lock, and commit the writes together at the end.
 
-        An exception rolls nothing back, so check before you write.
+        An exception rolls nothing back, so check before you write, or use
+        ``undo.atomic()``.
         """
         with self.lock:
             try:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The ``agent_drain`` service plugin."""
 
+from collections.abc import Sequence
 import functools
 from typing import TypedDict
 
@@ -20,8 +21,7 @@ import sqlalchemy as sa
 from midonet_ext import exceptions
 from midonet_ext import extensions
 from midonet_ext._i18n import _
-from midonet_ext.common import preload
-from midonet_ext.common import rpc
+from midonet_ext.common import startup
 from midonet_ext.db.models import moves as move_models
 from midonet_ext.moves import mover
 from midonet_ext.moves import states
@@ -30,7 +30,9 @@ from midonet_ext.runtime import jobs
 from midonet_ext.runtime import worker
 from midonet_ext.scheduler import liveness
 from midonet_ext.services.dhcp import workload as networks
+from midonet_ext.services.drain import movers
 from midonet_ext.services.drain import progress
+from midonet_ext.services.drain import rebalance
 from midonet_ext.services.framework import service
 from midonet_ext.services.framework import workload as service_workload
 from midonet_ext.services.router import workload as routers
@@ -50,16 +52,19 @@ class Agent(TypedDict):
 
 
 class DrainPlugin(base.ServicePluginBase):
-    """Serves the drain API, and runs the worker that moves the resources."""
+    """Serves the drain and rebalance APIs, and runs the worker for both."""
 
-    supported_extension_aliases = ['agent-drain']
+    supported_extension_aliases = [
+        'agent-drain',
+        'agent-drain-list',
+        'agent-rebalance',
+    ]
 
     def __init__(self) -> None:
         super().__init__()
-        preload.policy_in_each_worker()
-        rpc.reconnect_promptly()
+        startup.prepare_server()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
-        job = jobs.Job('drain agents', self._create_mover)
+        job = jobs.Job('drain agents', self._create_movers)
         self.add_worker(worker.LeasedWorker(progress.CAUSE, job))
 
     def get_plugin_type(self) -> str:
@@ -98,18 +103,22 @@ class DrainPlugin(base.ServicePluginBase):
         try:
             with db_api.CONTEXT_WRITER.using(context) as session:
                 drain = session.get(Drain, agent['id'])
-                stale = [states.BLOCKED]
+                record = move_models.MoveRecord
+                is_stale = record.state == states.BLOCKED
                 if drain is None:
                     drain = Drain(agent_id=agent['id'])
                     session.add(drain)
-                    stale.append(states.MOVED)
+                    # A copy that is still to be restored is not forgotten.
+                    is_stale |= (record.state == states.MOVED) & (
+                        record.target_had_copy.is_not(True)
+                    )
                 drain.max_parallel = (
                     max_parallel or drain.max_parallel or DEFAULT_PARALLEL
                 )
                 session.connection().execute(
-                    sa.delete(move_models.MoveRecord)
+                    sa.delete(record)
                     .filter_by(cause=progress.CAUSE, source_id=agent['id'])
-                    .where(move_models.MoveRecord.state.in_(stale))
+                    .where(is_stale)
                 )
         except db_exc.DBReferenceError:
             raise agent_exc.AgentNotFound(id=agent['id']) from None
@@ -135,12 +144,67 @@ class DrainPlugin(base.ServicePluginBase):
 
     @db_api.retry_if_session_inactive()
     @db_api.CONTEXT_WRITER
+    def get_drains(
+        self, context: Context, agent_ids: Sequence[str]
+    ) -> list[progress.ListedDrain]:
+        """Return the drains of these agents, or of all if none is given."""
+        agent = liveness.Agent
+        query = (
+            sa.select(agent.id, agent.agent_type, agent.host)
+            .join(Drain, Drain.agent_id == agent.id)
+            .where(agent.agent_type.in_(self._workloads))
+            .order_by(agent.host, agent.agent_type)
+        )
+        wanted = {agent_id.lower() for agent_id in agent_ids}
+        return [
+            self.get_drain(context, {'id': agent_id, 'agent_type': agent_type})
+            | {'agent_type': agent_type, 'host': host}
+            for agent_id, agent_type, host in context.session.execute(
+                query
+            ).all()
+            if agent_id in wanted or not wanted
+        ]
+
+    @db_api.retry_if_session_inactive()
+    @db_api.CONTEXT_WRITER
     def end_drain(self, context: Context, agent: Agent) -> None:
         """Let an agent take work again. Moves under way still finish."""
         self._workload_of(agent)
         context.session.connection().execute(
             sa.delete(Drain).filter_by(agent_id=agent['id'])
         )
+
+    @db_api.retry_if_session_inactive()
+    def start_rebalance(
+        self,
+        context: Context,
+        agent_type: str | None,
+        host: str | None,
+        dry_run: bool,
+    ) -> rebalance.RebalanceView:
+        """Plan moves that even out the load, and unless told not to, start."""
+        chosen = list(self._workloads.values())
+        if agent_type is not None:
+            chosen = [self._workload_of({'id': '', 'agent_type': agent_type})]
+        if host is not None:
+            rebalance.check_host(context, host, [w.agent_type for w in chosen])
+        if not dry_run:
+            rebalance.check_none_is_running(context)
+        steps = [s for w in chosen for s in rebalance.plan(context, w, host)]
+        if dry_run:
+            return rebalance.show_plan(context, self._workloads, steps)
+        # An agent may have been deleted meanwhile.
+        with db_api.exc_to_retry(db_exc.DBReferenceError):
+            rebalance.store(context, steps)
+        return rebalance.show(context, self._workloads)
+
+    @db_api.retry_if_session_inactive()
+    def get_rebalance(self, context: Context) -> rebalance.RebalanceView:
+        return rebalance.show(context, self._workloads)
+
+    @db_api.retry_if_session_inactive()
+    def cancel_rebalance(self, context: Context) -> None:
+        rebalance.cancel(context)
 
     @functools.cached_property
     def _workloads(self) -> dict[str, workloads.Workload]:
@@ -169,13 +233,16 @@ class DrainPlugin(base.ServicePluginBase):
             % agent['agent_type']
         )
 
-    def _create_mover(self, job_context: jobs.JobContext) -> jobs.Step:
-        return mover.Mover(
-            progress.CAUSE,
-            job_context.lease,
-            self._workloads,
-            self._move_requests,
-        ).step
+    def _create_movers(self, job_context: jobs.JobContext) -> jobs.Step:
+        """The two take turns, so they never both start on one resource."""
+        shared = job_context.lease, self._workloads
+        both = (
+            movers.DrainMover(progress.CAUSE, *shared, self._move_requests),
+            movers.RebalanceMover(
+                rebalance.CAUSE, *shared, rebalance.move_requests
+            ),
+        )
+        return lambda: min(each.step() for each in both)
 
     def _move_requests(self, context: Context) -> dict[str, mover.MoveRequest]:
         agent = liveness.Agent

@@ -2,7 +2,7 @@
 """A drain, or the plan of one, as the API shows it."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypedDict
 
 from neutron_lib import exceptions
@@ -22,7 +22,7 @@ CAUSE = 'drain'
 
 INACTIVE, PLANNED = 'INACTIVE', 'PLANNED'
 DRAINING, DRAINED = 'DRAINING', 'DRAINED'
-QUEUED, MOVING = 'QUEUED', 'MOVING'
+QUEUED, MOVING = states.QUEUED, 'MOVING'
 
 
 class Item(NamedTuple):
@@ -32,6 +32,8 @@ class Item(NamedTuple):
     status: str
     target_agent_id: str | None = None
     reason: str | None = None
+    # The target has a copy already, so the source's copy is not replaced.
+    loses_copy: bool = False
 
 
 class ItemView(TypedDict):
@@ -42,6 +44,7 @@ class ItemView(TypedDict):
     target_agent_id: str | None
     reason: str | None
     type: str
+    name: str | None
     target_host: str | None
 
 
@@ -64,6 +67,13 @@ class DrainView(Summary):
     max_parallel: int | None
 
 
+class ListedDrain(DrainView):
+    """An item of ``/agent_drains``."""
+
+    agent_type: str
+    host: str
+
+
 def plan(
     context: workloads.Context,
     workload: workloads.Workload,
@@ -75,13 +85,17 @@ def plan(
     for resource_id in workload.hosted(context, agent.id):
         try:
             target_id = workload.choose(context, resource_id, agent, planned)
+            item = Item(resource_id, PLANNED, target_id)
+            if workload.has_copy(context, resource_id, target_id):
+                loss = workload.describe_lost_copy(context, resource_id, agent)
+                item = item._replace(reason=loss, loses_copy=True)
         except placement.NothingFits as error:
             reason = mover.explain_no_target(error)
             items.append(Item(resource_id, states.BLOCKED, None, reason))
         except exceptions.NotFound:
             continue
         else:
-            items.append(Item(resource_id, PLANNED, target_id))
+            items.append(item)
     return items
 
 
@@ -93,16 +107,30 @@ def so_far(
     Call this in a transaction. Otherwise a resource that moves between the
     two queries could be missed.
     """
-    items = {i: Item(i, QUEUED) for i in workload.hosted(context, agent_id)}
+    hosted = workload.hosted(context, agent_id)
     query = sa.select(MoveRecord).filter_by(cause=CAUSE, source_id=agent_id)
-    for row in context.session.connection().execute(query):
-        item = Item(row.resource_id, row.state, row.target_id, row.reason)
-        if row.state in states.UNDER_WAY:
-            items[item.id] = item._replace(status=MOVING)
+    return to_items(hosted, context.session.connection().execute(query))
+
+
+def to_items(
+    hosted: Iterable[str], moves: Iterable[sa.Row[MoveRecord]]
+) -> list[Item]:
+    """Merge the ids of an agent's resources with its drain's moves."""
+    items = {i: Item(i, QUEUED) for i in hosted}
+    for row in moves:
+        item = to_item(row)
         # BLOCKED holds only while the resource is here, and MOVED while not.
-        elif (row.state == states.BLOCKED) == (item.id in items):
+        is_current = (item.status == states.BLOCKED) == (item.id in items)
+        if item.status == MOVING or is_current:
             items[item.id] = item
     return sorted(items.values())
+
+
+def to_item(row: sa.Row[MoveRecord]) -> Item:
+    status = MOVING if row.state in states.UNDER_WAY else row.state
+    loses_copy = bool(row.target_had_copy) and status != states.BLOCKED
+    reason = row.reason or (workloads.LOST_COPY if loses_copy else None)
+    return Item(row.resource_id, status, row.target_id, reason, loses_copy)
 
 
 def status(items: Sequence[Item]) -> str:
@@ -125,11 +153,18 @@ def summarize(
     with db_api.CONTEXT_READER.using(context) as session:
         hosts = dict(session.execute(query).all())
     counts = collections.Counter(item.status for item in items)
+    names = workload.names(context, [item.id for item in items])
+    warnings = [workload.warning()]
+    if losses := sum(item.loses_copy for item in items):
+        warnings.append(
+            f'Redundancy is lost: {losses} of the {workload.resource}s will '
+            'lack a copy until the drain ends.'
+        )
     return {
         'total': len(items),
         'moved': counts[states.MOVED],
         'blocked': counts[states.BLOCKED],
-        'warning': workload.warning(),
+        'warning': ' '.join(filter(None, warnings)) or None,
         'resources': [
             {
                 'id': item.id,
@@ -137,6 +172,7 @@ def summarize(
                 'target_agent_id': item.target_agent_id,
                 'reason': item.reason,
                 'type': workload.resource,
+                'name': names.get(item.id),
                 'target_host': hosts.get(item.target_agent_id),
             }
             for item in items

@@ -9,11 +9,17 @@ ALLOW = 'allow'
 DENY = 'deny'
 REJECT = 'reject'
 
+# Towards a port's network, and out of it.
+INGRESS = 'ingress'
+EGRESS = 'egress'
+DIRECTIONS = INGRESS, EGRESS
+
 ANY = '*'
 ALL_PORTS = (0, 65535)
 ADDRESS_BITS = {4: 32, 6: 128}
 
 _ICMP_V6 = 58
+_LAST_PROTOCOL = 255
 PROTOCOLS = {
     ANY: None,
     'icmp': 1,
@@ -24,6 +30,11 @@ PROTOCOLS = {
     'sctp': 132,
 }
 PROTOCOLS_WITH_PORTS = 'tcp', 'udp'
+_PROTOCOL_NAMES = {number: name for name, number in PROTOCOLS.items()}
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+# A set of connections, as the first and the last value of each field.
+Box = tuple[tuple[int, int], ...]
 
 
 class InvalidRule(ValueError):
@@ -35,6 +46,16 @@ class Network(NamedTuple):
 
     address: int
     prefix: int
+
+
+class Connection(NamedTuple):
+    """What a rule looks at. The ports are 0 unless it is TCP or UDP."""
+
+    protocol: int
+    source: Address
+    destination: Address
+    source_port: int = 0
+    destination_port: int = 0
 
 
 class Rule(NamedTuple):
@@ -52,6 +73,30 @@ class Rule(NamedTuple):
     # The first port and the last.
     source_ports: tuple[int, int]
     destination_ports: tuple[int, int]
+
+    @property
+    def box(self) -> Box:
+        """The connections that the rule matches."""
+        bits = ADDRESS_BITS[self.version]
+        addresses = (
+            (address, address + (1 << bits - prefix) - 1)
+            for address, prefix in (self.source, self.destination)
+        )
+        return (
+            *addresses,
+            self.source_ports,
+            self.destination_ports,
+            (self.protocol or 0, self.protocol or _LAST_PROTOCOL),
+            (self.version, self.version),
+        )
+
+    def matches(self, connection: Connection) -> bool:
+        protocol, source, destination, *ports = connection
+        point = int(source), int(destination), *ports, protocol, source.version
+        return all(
+            first <= value <= last
+            for (first, last), value in zip(self.box, point, strict=True)
+        )
 
 
 def to_line(*fields: object) -> str:
@@ -90,7 +135,7 @@ def _parse(
     return Rule(
         action,
         version,
-        _protocol(protocol, version),
+        parse_protocol(protocol, version),
         _network(source, version),
         _network(destination, version),
         _ports(source_ports),
@@ -98,12 +143,17 @@ def _parse(
     )
 
 
-def _protocol(text: str, version: int) -> int | None:
+def protocol_name(number: int) -> str:
+    return _PROTOCOL_NAMES.get(number, str(number))
+
+
+def parse_protocol(text: str, version: int) -> int | None:
+    """Return a protocol's number, or None for any. May raise ValueError."""
     if (text, version) == ('icmp', 6):
         return _ICMP_V6
     if text in PROTOCOLS:
         return PROTOCOLS[text]
-    if not 0 < int(text) <= 255:
+    if not 0 < int(text) <= _LAST_PROTOCOL:
         raise ValueError(text)
     return int(text)
 

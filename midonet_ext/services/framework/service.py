@@ -19,6 +19,7 @@ from sqlalchemy import orm
 from midonet_ext.common import plugins
 from midonet_ext.common import rpc
 from midonet_ext.common import service_protocol as protocol
+from midonet_ext.common import startup
 from midonet_ext.conf import sections
 from midonet_ext.conf import service_agents as conf
 from midonet_ext.moves import failover
@@ -31,6 +32,7 @@ from midonet_ext.scheduler import devices
 from midonet_ext.scheduler import drivers
 from midonet_ext.scheduler import liveness
 from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import reachability
 from midonet_ext.scheduler import reports
 
 Context = n_context.Context
@@ -43,11 +45,17 @@ class Edit:
     that call takes the lock which keeps other edits out.
     """
 
-    def __init__(self, session: orm.Session, placer: placement.Placer) -> None:
+    def __init__(
+        self,
+        session: orm.Session,
+        placer: placement.Placer,
+        host_filters: bindings.GetHostFilters = bindings.no_host_filters,
+    ) -> None:
         self.session = session
         # The hosts to wake after the commit.
         self.hosts: set[str] = set()
         self._placer = placer
+        self._host_filters = host_filters
 
     def create(self, resource_id: str, request: placement.Request) -> None:
         """Bind a new resource to the best device, or raise NothingFits."""
@@ -69,7 +77,8 @@ class Edit:
         """Rebind a resource to the best device, of that agent if given."""
         connection = self.session.connection()
         request = dataclasses.replace(
-            advanced.request(), only_agent_id=agent_id
+            advanced.request(self._host_filters(connection, advanced)),
+            only_agent_id=agent_id,
         )
         # Going back to a copy that still serves is no new work.
         choice = bindings.old_device(connection, advanced.resource_id)
@@ -81,6 +90,14 @@ class Edit:
             choice = self._placer.claim(connection, request)
         bindings.move(connection, advanced, choice.device_id)
         self.hosts.add(choice.host)
+
+    def move_if_unfit(self, advanced: bindings.State) -> None:
+        """Rebind a resource if it has no host, or one that cannot serve it."""
+        self.session.flush()
+        filters = self._host_filters(self.session.connection(), advanced)
+        host = advanced.host
+        if host is None or any(applies(host) for applies in filters.values()):
+            self.move(advanced)
 
     def delete(self, advanced: bindings.State) -> None:
         """Unbind a resource. Delete its own rows before this call."""
@@ -100,6 +117,7 @@ class Service(abc.ABC):
     kind: protocol.Kind
 
     def __init__(self) -> None:
+        startup.prepare_server()
         self._options = sections.read(cfg.CONF, conf.GROUP, conf.OPTS)
         names = [self._options['scheduler_driver']]
         try:
@@ -114,7 +132,6 @@ class Service(abc.ABC):
             self.worker.jobs.append(
                 jobs.Job('fail over', self._create_failover)
             )
-        rpc.reconnect_promptly()
         self._casts = runner.Runner(f'{self.kind.agent_type}s', deadline=0)
 
     @abc.abstractmethod
@@ -129,6 +146,24 @@ class Service(abc.ABC):
     ) -> None:
         """Store what a driver has measured, in the form that it sent."""
 
+    def host_filters(
+        self, connection: sa.Connection, state: bindings.State
+    ) -> reachability.HostFilters:
+        """Return what rules a host out for a resource, by the reason."""
+        return {}
+
+    def why_not_serving(
+        self, context: Context, state: bindings.State
+    ) -> str | None:
+        """Return what a resource lacks although its agent has applied it."""
+        return None
+
+    def names(
+        self, session: orm.Session, resource_ids: Collection[str]
+    ) -> dict[str, str]:
+        """Return the names of the resources that have one, by id."""
+        return {}
+
     def listen(
         self, *more_endpoints: object
     ) -> list[oslo_messaging.MessageHandlingServer]:
@@ -141,7 +176,7 @@ class Service(abc.ABC):
         """Open a transaction, and wake the agents concerned after it."""
         try:
             with db_api.CONTEXT_WRITER.using(context) as session:
-                edit = Edit(session, self.placer)
+                edit = Edit(session, self.placer, self.host_filters)
                 yield edit
         except placement.NothingFits:
             with db_api.CONTEXT_WRITER.using(context) as session:
@@ -196,7 +231,12 @@ class Service(abc.ABC):
     def _create_failover(self, job_context: jobs.JobContext) -> jobs.Step:
         rate = self._options['failovers_per_minute']
         return failover.Failover(
-            self.kind, self.placer, job_context.lease, self.wake, rate
+            self.kind,
+            self.placer,
+            job_context.lease,
+            self.wake,
+            rate,
+            host_filters=self.host_filters,
         ).step
 
 

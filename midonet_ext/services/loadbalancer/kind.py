@@ -11,3 +11,5 @@ KIND = service_protocol.Kind(
     server_topic='midonet-lbaas',
 )
 PORT_OWNER = 'neutron:LOADBALANCER'
+# This driver plugs its VIPs' ports into its own host.
+PLUGGING_DRIVER = 'haproxy'

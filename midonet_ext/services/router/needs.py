@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Which L3 agent extensions a router needs, and which an agent runs."""
+"""What a router needs of an L3 agent: extensions, and networks."""
 
 import importlib
 
+from neutron.db import models_v2
 from neutron.db.models import l3 as l3_models
 from neutron.objects import agent as agent_obj
 from neutron_fwaas.common import fwaas_constants
@@ -12,6 +13,8 @@ from neutron_lib.db import api as db_api
 from neutron_lib.plugins import constants
 from neutron_lib.plugins import directory
 import sqlalchemy as sa
+
+from midonet_ext.scheduler import reachability
 
 
 def routers_by_extension() -> dict[str, sa.Select[str]]:
@@ -51,3 +54,16 @@ def of_router(context: n_context.Context, router_id: str) -> set[str]:
 def lacking(agent: agent_obj.Agent, needed: set[str]) -> set[str]:
     """Return those of the needed extensions that an agent does not run."""
     return needed.difference(agent.configurations.get('extensions', ()))
+
+
+def links(
+    execute: reachability.Execute, router_id: str
+) -> list[reachability.Link]:
+    """Return the networks and segments that a router's host must reach."""
+    address, link = models_v2.IPAllocation, l3_models.RouterPort
+    subnet_ids = (
+        sa.select(address.subnet_id)
+        .join(link, link.port_id == address.port_id)
+        .where(link.router_id == router_id)
+    )
+    return reachability.links_of_subnets(execute, subnet_ids)

@@ -2,8 +2,11 @@
 """The ``midonet_router`` service plugin."""
 
 from collections.abc import Mapping
+import functools
 from typing import Any
 
+from neutron.api import extensions as neutron_extensions
+from neutron.db.models import l3 as l3_models
 from neutron.extensions import l3
 from neutron.extensions import l3agentscheduler
 from neutron.objects import agent as agent_obj
@@ -13,18 +16,23 @@ from neutron_lib import constants
 from neutron_lib import context as n_context
 from neutron_lib import exceptions as n_exc
 from neutron_lib.db import api as db_api
+from neutron_lib.db import resource_extend
 from neutron_lib.exceptions import agent as agent_exc
 
 from midonet_ext import exceptions
+from midonet_ext import extensions
 from midonet_ext._i18n import _
-from midonet_ext.common import preload
-from midonet_ext.common import rpc
+from midonet_ext.common import startup
 from midonet_ext.common import text
 from midonet_ext.conf import service_plugins
+from midonet_ext.extensions import _router_status_description
+from midonet_ext.moves import workload
 from midonet_ext.runtime import worker
 from midonet_ext.scheduler import draining
+from midonet_ext.scheduler import reachability
 from midonet_ext.services.router import needs
 from midonet_ext.services.router import rehoming
+from midonet_ext.services.router import status
 
 Context = n_context.Context
 # A router as Neutron's ``get_router`` returns it.
@@ -40,12 +48,22 @@ class AgentLacksExtension(n_exc.Conflict):
     )
 
 
+class AgentLacksNetwork(n_exc.Conflict):
+    """An admin named an L3 agent whose host cannot bind a router's port."""
+
+    message = _(
+        'Router %(router_id)s cannot run on %(host)s, which is not on '
+        '%(link)s.'
+    )
+
+
+@resource_extend.has_resource_extenders
 class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     """Neutron's router plugin, made aware of drains and agent extensions.
 
-    A router goes only to an agent that is not draining and that runs the
-    extensions which the router needs. The plugin narrows the candidates, so
-    this holds with any ``router_scheduler_driver``.
+    A router goes only to an agent that is not draining, runs the extensions
+    which the router needs, and reaches its networks. The plugin narrows the
+    candidates, so this holds with any ``router_scheduler_driver``.
     """
 
     __native_pagination_support = True
@@ -58,9 +76,21 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
             'midonet_router', type(self), l3.RouterPluginBase
         )
         super().__init__()
-        preload.policy_in_each_worker()
-        rpc.reconnect_promptly()
-        self.add_worker(worker.LeasedWorker('router', rehoming.job(self)))
+        startup.prepare_server()
+        neutron_extensions.append_api_extensions_path(extensions.__path__)
+        self.supported_extension_aliases.append(
+            _router_status_description.ALIAS
+        )
+        self.add_worker(
+            worker.LeasedWorker('router', rehoming.job(self), status.job())
+        )
+
+    @staticmethod
+    @resource_extend.extends(['routers'])
+    def _add_status_description(
+        shown: dict[str, object], router: l3_models.Router
+    ) -> None:
+        shown['status_description'] = status.describe(router)
 
     def get_l3_agent_candidates(
         self,
@@ -71,6 +101,11 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     ) -> list[agent_obj.Agent]:
         needed = needs.of_router(context, sync_router['id'])
         drained = draining.agent_ids(context)
+        read = functools.partial(workload.read, context)
+        for link in needs.links(read, sync_router['id']):
+            hosts = [agent.host for agent in l3_agents]
+            near = reachability.hosts_on(read, link, hosts)
+            l3_agents = [agent for agent in l3_agents if agent.host in near]
         return [
             agent
             for agent in super().get_l3_agent_candidates(
@@ -90,6 +125,12 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
                 raise AgentLacksExtension(
                     router_id=router['id'], names=names, host=agent.host
                 )
+            read = functools.partial(workload.read, context)
+            for link in needs.links(read, router['id']):
+                if not reachability.hosts_on(read, link, [agent.host]):
+                    raise AgentLacksNetwork(
+                        router_id=router['id'], host=agent.host, link=link.name
+                    )
         super().validate_agent_router_combination(context, agent, router)
 
     @db_api.retry_if_session_inactive()

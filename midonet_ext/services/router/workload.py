@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Move routers between L3 agents."""
 
+from collections.abc import Collection
 import functools
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,23 +9,24 @@ from neutron.common import utils as n_utils
 from neutron.db.models import l3 as l3_models
 from neutron.db.models import l3_attrs
 from neutron.db.models import l3agent
+from neutron.db.models import l3ha
 from neutron_lib import constants
-from neutron_lib import rpc as n_rpc
-from neutron_lib.agent import topics
 from neutron_lib.db import api as db_api
 from neutron_lib.exceptions import l3 as l3_exc
-import oslo_messaging
+from oslo_config import cfg
 import sqlalchemy as sa
 
+from midonet_ext.moves import l3_agents
+from midonet_ext.moves import ports
 from midonet_ext.moves import workload
+from midonet_ext.scheduler import reachability
 from midonet_ext.services.router import needs
+from midonet_ext.services.router import switchover
 
 if TYPE_CHECKING:
     from neutron.services.l3_router import l3_router_plugin
 
 Context = workload.Context
-
-_CALL_TIMEOUT = 5
 
 
 class _RouterFlags(NamedTuple):
@@ -32,19 +34,25 @@ class _RouterFlags(NamedTuple):
     ha: bool | None
     distributed: bool | None
 
+    @property
+    def is_legacy(self) -> bool:
+        return not (self.ha or self.distributed)
+
 
 class Routers(workload.NeutronWorkload):
     """Moves routers between L3 agents.
 
-    A legacy router has one binding, which goes to the target at once. The
-    source is not told until the target has wired the router, and so keeps
-    serving. An HA router gains a binding first, and then loses one.
+    A legacy router is set up on the target first, muted, and then its one
+    binding goes there. The source serves until the ports are up on the target.
+    Of a distributed router only the SNAT part moves, which cannot be prepared.
+    An HA router gains a binding first, and then loses one.
     """
 
     resource = 'router'
     agent_type = constants.AGENT_TYPE_L3
     table = l3agent.RouterL3AgentBinding
     resource_column, agent_column = 'router_id', 'l3_agent_id'
+    model = l3_models.Router
 
     def __init__(self, l3_plugin: 'l3_router_plugin.L3RouterPlugin') -> None:
         self._plugin = l3_plugin
@@ -57,67 +65,92 @@ class Routers(workload.NeutronWorkload):
             'Use the service plugin midonet_router in place of router.'
         )
 
-    def choose(
-        self,
-        context: Context,
-        resource_id: str,
-        source: workload.Agent,
-        plan: workload.Planned,
-    ) -> str:
+    def requirements(
+        self, context: Context, resource_id: str, source: workload.Agent
+    ) -> tuple[Collection[str], workload.AgentFilters]:
         router = self._plugin.get_router(context, resource_id)
-        filters: workload.AgentFilters = {
+        read = functools.partial(workload.read, context)
+        links = needs.links(read, resource_id)
+        return n_utils.get_az_hints(router), {
             **{
                 f'without the extension {name}': functools.partial(
                     _lacks, name
                 )
                 for name in sorted(needs.of_router(context, resource_id))
             },
+            **reachability.by_host(reachability.filters(read, links)),
             'in a mode that does not suit it': lambda agent: (
                 not self._plugin.get_l3_agent_candidates(
                     context, router, [agent]
                 )
             ),
         }
-        zones = n_utils.get_az_hints(router)
-        return self._choose_agent(
-            context, resource_id, source, plan, zones, filters
-        )
+
+    def restore_copy(
+        self, context: Context, resource_id: str, agent: workload.Agent
+    ) -> None:
+        holders = self._hosting_agent_ids(context, resource_id)
+        most = cfg.CONF.max_l3_agents_per_router
+        if agent.id not in holders and not 0 < most <= len(holders):
+            self._plugin.add_router_to_l3_agent(context, agent.id, resource_id)
+
+    def prepare(self, context: Context, move: workload.Move) -> None:
+        if _can_prepare(context, move):
+            for data in self._plugin.get_sync_data(
+                context, [move.resource_id]
+            ):
+                host = move.target.host
+                l3_agents.cast(context, host, 'prepare_standby', router=data)
+
+    def why_not_prepared(
+        self, context: Context, move: workload.Move
+    ) -> str | None:
+        if _can_prepare(context, move) and not _is_wired(context, move):
+            return 'it is not set up yet'
+        return None
 
     def arrive(self, context: Context, move: workload.Move) -> None:
-        is_ha = _read_flags(context, move.resource_id).ha
-        holders = self._hosting_agent_ids(context, move.resource_id)
+        router_id, target = move.resource_id, move.target
+        is_ha = _read_flags(context, router_id).ha
+        holders = self._hosting_agent_ids(context, router_id)
         if move.source.id in holders and not is_ha:
             self._rebind(context, move)
-        elif move.target.id not in holders and (is_ha or not holders):
-            router = self._plugin.get_router(context, move.resource_id)
+        elif target.id not in holders and (is_ha or not holders):
+            router = self._plugin.get_router(context, router_id)
             self._plugin.create_router_to_agent_binding(
-                context, move.target, router
+                context, target, router
             )
-        self._notify_target(context, move)
+        # A prepared copy is not told, as it would start to serve.
+        if not (_can_prepare(context, move) and _is_wired(context, move)):
+            self._notify_target(context, move)
+        elif self.has_copy(context, router_id, target.id):
+            ports.rebind(context, _moving_ports(context, move), target.host)
 
     def why_not_ready(
         self, context: Context, move: workload.Move
     ) -> str | None:
-        router_id, host = move.resource_id, move.target.host
+        router_id, target = move.resource_id, move.target
         is_enabled = _read_flags(context, router_id).admin_state_up
         holders = self._hosting_agent_ids(context, router_id)
-        if move.target.id not in holders:
+        if target.id not in holders:
             # Someone may have moved it on meanwhile.
             is_elsewhere = holders and move.source.id not in holders
             return None if is_elsewhere else 'it is not bound yet'
         if not is_enabled:
             return None
-        if _answers_is_wired(move.target):
-            is_up = _ask_is_wired(context, host, router_id) is True
-        else:
-            is_up = (
-                workload.ports_are_up(context, router_id, host) is not False
-            )
-        return None if is_up else 'it is not wired yet'
+        can_ask = l3_agents.answers_is_wired(target)
+        which, settled = _moving_ports(context, move), not can_ask
+        if ports.are_up(context, which, target.host, settled) is False:
+            return 'its ports are not up yet'
+        if can_ask and not _is_wired(context, move):
+            return 'it is not wired yet'
+        return None
 
     def leave(self, context: Context, move: workload.Move) -> None:
         router_id, source = move.resource_id, move.source
         holders = self._hosting_agent_ids(context, router_id)
+        if move.target.id in holders:
+            self._hand_over(context, move, holders - {source.id})
         if source.id not in holders:
             self._plugin._notify_agents_router_rescheduled(
                 context, router_id, [source], []
@@ -129,19 +162,34 @@ class Routers(workload.NeutronWorkload):
 
     def finish(self, context: Context, move: workload.Move) -> bool:
         router_id, source = move.resource_id, move.source
-        is_bound = source.id in self._hosting_agent_ids(context, router_id)
-        may_stay = is_bound or _read_flags(context, router_id).distributed
-        can_tell = (
-            source.is_active and _answers_is_wired(source) and not may_stay
-        )
-        if (
-            can_tell
-            and _ask_is_wired(context, source.host, router_id) is not None
-        ):
-            return False
-        # As it left, the old copy reported the floating IPs as down.
+        is_bound = self.has_copy(context, router_id, source.id)
+        is_distributed = _read_flags(context, router_id).distributed
+        can_tell = source.is_active and l3_agents.answers_is_wired(source)
+        if can_tell and not (is_bound or is_distributed):
+            answer = l3_agents.ask_is_wired(context, source.host, router_id)
+            if answer is not None:
+                return False
+        if is_distributed and l3_agents.prepares_moves(move.target):
+            host = move.target.host
+            l3_agents.cast(context, host, 'announce_snat', router_id=router_id)
+        # As it left, the old copy may have reported the floating IPs as down.
         self._notify_target(context, move)
         return True
+
+    def _hand_over(
+        self, context: Context, move: workload.Move, agent_ids: set[str]
+    ) -> None:
+        """Give the traffic and the connections to the copies that stay."""
+        if _read_flags(context, move.resource_id).ha:
+            agents = workload.Agent.get_objects(context, id=list(agent_ids))
+            switchover.copy_connections(context, move, agents)
+        elif _can_prepare(context, move):
+            try:
+                switchover.switch(context, move)
+            except Exception:
+                # An ordinary update also lets the new copy serve.
+                self._notify_target(context, move)
+                raise
 
     @db_api.retry_if_session_inactive()
     def _rebind(self, context: Context, move: workload.Move) -> None:
@@ -179,19 +227,30 @@ def _lacks(extension: str, agent: workload.Agent) -> bool:
     return bool(needs.lacking(agent, {extension}))
 
 
-def _answers_is_wired(agent: workload.Agent) -> bool:
-    """Only this package's L3 agent answers the call ``is_wired``."""
-    return 'extension_health' in agent.configurations
+def _can_prepare(context: Context, move: workload.Move) -> bool:
+    flags = _read_flags(context, move.resource_id)
+    is_suited = flags.admin_state_up and flags.is_legacy
+    return is_suited and l3_agents.prepares_moves(move.target)
 
 
-def _ask_is_wired(context: Context, host: str, router_id: str) -> bool | None:
-    """Return whether an agent has wired a router, or None without a copy."""
-    target = oslo_messaging.Target(topic=topics.L3_AGENT, server=host)
-    client = n_rpc.get_client(target).prepare(timeout=_CALL_TIMEOUT)
-    try:
-        answer: bool | None = client.call(
-            context, 'is_wired', router_id=router_id
+def _is_wired(context: Context, move: workload.Move) -> bool:
+    host = move.target.host
+    return bool(l3_agents.ask_is_wired(context, host, move.resource_id))
+
+
+def _moving_ports(
+    context: Context, move: workload.Move
+) -> sa.ColumnElement[bool]:
+    """Return SQL for the router's ports that must be up on the target."""
+    link = l3_models.RouterPort
+    ids = sa.select(link.port_id).where(
+        link.router_id == move.resource_id,
+        link.port_type != constants.DEVICE_OWNER_DVR_INTERFACE,
+    )
+    if _read_flags(context, move.resource_id).ha:
+        # The others follow the copy that VRRP makes active.
+        ids = sa.select(l3ha.L3HARouterAgentPortBinding.port_id).filter_by(
+            router_id=move.resource_id, l3_agent_id=move.target.id
         )
-    except oslo_messaging.MessagingException:
-        return False
-    return answer
+    is_moving: sa.ColumnElement[bool] = ports.Port.id.in_(ids)
+    return is_moving

@@ -132,6 +132,7 @@ def test_the_panels_page(tmp_path, figures):
         for size in 50, 5000:
             cloud = start(stack, tmp_path / str(size))
             cloud.add_hosts(*[HOST] * size)
+            cloud.wait_for_address_index()
             cloud.sandbox.stop('periodic-workers')
             client = api.Client(cloud.call)
             pages[size] = functools.partial(hosts.page, client, {}, 20)
@@ -166,11 +167,12 @@ def test_the_sync_worker(tmp_path, figures):
     with contextlib.ExitStack() as stack:
         cloud = start(stack, tmp_path)
         cloud.sql('SET GLOBAL userstat = 1')
-        worker = cloud.active_sync_worker()
+        worker = cloud.active_worker('sync')
         costs, count = {}, 0
         for size in 2_500, 5_000, 10_000:
             cloud.add_hosts(*[HOST] * (size - count))
             count = size
+            cloud.wait_for_address_index()
             costs[size] = cpu_per_poll(cloud, worker)
             figures.add(f'CPU per poll, {size} hosts', costs[size], 's')
         growth = costs[10_000] / costs[2_500] / 4
@@ -181,11 +183,8 @@ def test_the_sync_worker(tmp_path, figures):
         cpu_per_poll(cloud, worker)
         unchanged = float(host_rows_written(cloud) - written)
         figures.add('host rows written by 6 idle polls', unchanged, at_most=0)
-        with open(f'/proc/{worker.pid}/status') as status:
-            (peak,) = (line.split()[1] for line in status if 'VmHWM' in line)
-        figures.add(
-            'peak resident memory', int(peak) * 1024 / 1e6, 'MB', at_most=400
-        )
+        peak = measuring.peak_megabytes(worker)
+        figures.add('peak resident memory', peak, 'MB', at_most=400)
 
 
 def test_changes_over_rpc(tmp_path, figures):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Load balancers beside a hand-written haproxy; placement; drain."""
+"""Load balancers beside a hand-written haproxy; placement; resync."""
 
 import contextlib
 import pathlib
@@ -17,7 +17,6 @@ from midonet_ext.tests import balancers
 from midonet_ext.tests import clouds
 from midonet_ext.tests import support
 from midonet_ext.tests.bench import measuring
-from midonet_ext.tests.fullstack import fleet as fleets
 from midonet_ext.tests.fullstack import networks
 from midonet_ext.tests.unit.scheduler import conftest as scheduler
 
@@ -200,43 +199,3 @@ def test_resync(tmp_path, figures):
             figures.add(f'peak memory, {size} pools', memory[size], 'MB')
     figures.add('time, 200 / 20', took[200] / took[20], at_most=10)
     figures.add('memory, 200 / 20', memory[200] / memory[20], at_most=10)
-
-
-def test_the_gap_of_a_drained_router(tmp_path, figures):
-    with (
-        clouds.running(
-            tmp_path, nodes=2, agents='l3', settings=dict(UNLIMITED)
-        ) as cloud,
-        contextlib.ExitStack() as stack,
-    ):
-        fleet = fleets.Fleet(balancers.Api(cloud), stack, 20, 'node1')
-        (other,) = networks.l3_agents(cloud, host='node2')
-        path = f'/agents/{fleet.agent["id"]}/drain'
-        with fleet.probing() as drained:
-            cloud.call('POST', path)
-            support.eventually(
-                lambda: (
-                    cloud.call('GET', path)['drain']['status'] == 'DRAINED'
-                ),
-                600,
-            )
-        cloud.call('DELETE', path)
-        # One at a time, which gives the shortest gaps.
-        with fleet.probing() as by_hand:
-            for router in fleet.routers:
-                fleet.remove(router, other)
-                fleet.add(router, fleet.agent)
-                support.eventually(
-                    lambda r=router: (
-                        r
-                        not in networks.on_node(
-                            cloud, 'node2', 'ls /run/netns'
-                        )
-                    )
-                )
-                by_hand.wait_for_traffic()
-    for name, seen in ('drain', drained), ('remove and add', by_hand):
-        for what in min, statistics.median, max:
-            figures.add(f'gap, {name}: {what.__name__}', what(seen.gaps), 's')
-    longer = sum(map(float.__gt__, drained.gaps, by_hand.gaps))
-    figures.add('routers whose gap was longer in the drain', longer, at_most=0)

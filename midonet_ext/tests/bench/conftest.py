@@ -2,6 +2,7 @@
 import pytest
 
 from midonet_ext.tests.bench import measuring
+from midonet_ext.tests.bench.firewall_drivers import in_process_agent  # noqa: F401
 
 
 @pytest.fixture(scope='session')

@@ -25,6 +25,13 @@ def until(probe):
         time.sleep(0.05)
 
 
+def peak_megabytes(process):
+    """Return the most memory that a process has held at any time."""
+    with open(f'/proc/{process.pid}/status') as status:
+        (peak,) = (line.split()[1] for line in status if 'VmHWM' in line)
+    return int(peak) * 1024 / 1e6
+
+
 class Figures:
     def __init__(self):
         self._rows = []

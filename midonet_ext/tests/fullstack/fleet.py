@@ -18,7 +18,7 @@ class Fleet:
     Each router joins a subnet of the client's network to one of the server's.
     """
 
-    def __init__(self, api, stack, size, node):
+    def __init__(self, api, stack, size, node, hypervisor=None):
         self.cloud = cloud = api.cloud
         (self.agent,) = networks.l3_agents(cloud, host=node)
         cidrs = [
@@ -27,8 +27,8 @@ class Fleet:
         (near, near_subnets), (far, far_subnets) = (
             api.network(*c) for c in cidrs
         )
-        self._client = networks.Vm(api, near, stack)
-        self._server = networks.Vm(api, far, stack)
+        self._client = networks.Vm(api, near, stack, hypervisor)
+        self._server = networks.Vm(api, far, stack, hypervisor)
         self._client.run_ip(
             f'address replace 10.31.{n}.99/24 dev eth0\n'
             f'route replace 10.32.{n}.0/24 via 10.31.{n}.1'
@@ -61,10 +61,10 @@ class Fleet:
 
     @contextlib.contextmanager
     def probing(self, interval=0.02):
-        """Yield each router's longest gap in seconds, and fail on a leak."""
+        """Yield each router's total outage in seconds, and fail on a leak."""
         size, done = len(self.routers), threading.Event()
         seen = types.SimpleNamespace(
-            last=[0.0] * size, gaps=[0.0] * size, leaks=0
+            last=[0.0] * size, lost=[0] * size, leaks=0
         )
         with contextlib.ExitStack() as stack:
             sender, *receivers = (
@@ -93,15 +93,20 @@ class Fleet:
             stack.callback(thread.join)
             stack.callback(done.set)
             wait_for_traffic()
-            seen.gaps[:] = [0.0] * size
+            before = list(seen.lost)
             seen.wait_for_traffic = wait_for_traffic
             yield seen
             wait_for_traffic()
+        seen.outages = [
+            max(after - earlier, 0) * interval
+            for earlier, after in zip(before, seen.lost, strict=True)
+        ]
         assert seen.leaks == 0
 
 
 def _round(sender, receivers, seen, now):
     for n in range(len(seen.last)):
+        seen.lost[n] += 1
         for port in [ALLOWED, DENIED][: 1 + (n % 3 == 0)]:
             with contextlib.suppress(OSError):
                 sender.sendto(bytes([n]), (f'10.32.{n}.99', port))
@@ -109,7 +114,7 @@ def _round(sender, receivers, seen, now):
     with contextlib.suppress(BlockingIOError):
         while True:
             (n,) = allowed.recv(1)
-            seen.gaps[n] = max(seen.gaps[n], now - seen.last[n])
+            seen.lost[n] -= 1
             seen.last[n] = now
     with contextlib.suppress(BlockingIOError):
         while denied.recv(1):

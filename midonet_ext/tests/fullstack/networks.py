@@ -3,6 +3,7 @@
 
 import contextlib
 import itertools
+import select
 import socket
 import struct
 import subprocess
@@ -45,9 +46,9 @@ _PING_IDS = itertools.count(1)
 
 
 class Vm:
-    def __init__(self, api, network, stack):
+    def __init__(self, api, network, stack, node=None):
         name, sandbox = support.new_id()[:8], api.cloud.sandbox
-        self.address = sandbox.add_vm(name, network)
+        self.address = sandbox.add_vm(name, network, node)
         (self.port,) = api.cloud.call('GET', '/ports', name=name)['ports']
         holder = sandbox.supervisor.main_process(namespaces.SERVICE).pid
         self._path = f'/proc/{holder}/root/run/netns/{vms.namespace(name)}'
@@ -115,16 +116,26 @@ class Vm:
                 check=True,
             )
 
+    def resolves(self, server, timeout=0.5):
+        """Return whether a DNS server answers a query, in any way."""
+        query = struct.pack('!6H', 7, 0, 1, 0, 0, 0) + b'\2vm\0\0\1\0\1'
+        with self.socket(server, socket.SOCK_DGRAM) as client:
+            client.settimeout(timeout)
+            with contextlib.suppress(OSError):
+                client.sendto(query, (server, 53))
+                return client.recv(512)[:2] == query[:2]
+        return False
+
     def connect(self, server, port):
-        """Return both ends of a new connection."""
-        near, far = self.socket(server.address), None
-        near.settimeout(30)
+        """Return both ends of a new connection, which may cross a NAT."""
+        listener = server._listeners[port]
+        while select.select([listener], [], [], 0)[0]:
+            listener.accept()[0].close()
+        near = self.socket(server.address)
+        for end in near, listener:
+            end.settimeout(30)
         near.connect((server.address, port))
-        while not far or far.getpeername()[1] != near.getsockname()[1]:
-            far = self._stack.enter_context(
-                server._listeners[port].accept()[0]
-            )
-        return near, far
+        return near, self._stack.enter_context(listener.accept()[0])
 
 
 def carries(sender, receiver, timeout):
@@ -142,18 +153,19 @@ class Site:
         self.api, self.cloud, self._stack = api, api.cloud, stack
         self.router = api.create('/routers', **router)['id']
         self.namespace = f'qrouter-{self.router}'
-        self.ports, self.ports6, self.vms = [], [], []
+        self.ports, self.ports6, self.vms, self.subnets = [], [], [], []
         for n in range(size):
             cidrs = [f'10.0.{n}.0/24', *[f'fd00:{n}::/64'] * ipv6]
             network, subnets = api.network(*cidrs)
+            self.subnets.append(subnets[0])
             self.ports.append(api.attach(self.router, subnets[0]))
             self.ports6 += [api.attach(self.router, s) for s in subnets[1:]]
             self.vms.append(self.vm(network))
         for vm in self.vms[1:]:
             self.vms[0].reaches(vm.address, 22)
 
-    def vm(self, network):
-        return Vm(self.api, network, self._stack)
+    def vm(self, network, node=None):
+        return Vm(self.api, network, self._stack, node)
 
     def agents(self):
         path = f'/routers/{self.router}/l3-agents'

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The firewall on two nodes, with real packets.
+"""The firewall on two nodes with Open vSwitch, with real packets.
 
 MIDONET_EXT_KILLS sets how often an agent is killed under a probe.
 """
@@ -12,11 +12,11 @@ import time
 import pytest
 
 from midonet_ext.tests import clouds
-from midonet_ext.tests import manual
 from midonet_ext.tests import support
 from midonet_ext.tests.firewalls import GROUPS
 from midonet_ext.tests.firewalls import POLICIES
 from midonet_ext.tests.firewalls import RULES
+from midonet_ext.tests.firewalls import TRACE
 from midonet_ext.tests.fullstack import networks
 
 KILLS = int(os.environ.get('MIDONET_EXT_KILLS', '2'))
@@ -27,9 +27,13 @@ PROBED = (f'deny udp {networks.Probe.DENIED}', 'allow')
 @pytest.fixture(scope='module')
 def _cloud(tmp_path_factory):
     directory = tmp_path_factory.mktemp('firewall')
-    settings = dict(networks.UNLIMITED)
+    plugins = 'midonet_router,midonet_firewall,midonet_port_forwarding'
+    settings = networks.UNLIMITED | {
+        'DEFAULT': {'service_plugins': plugins},
+        'agent': {'extensions': 'port_forwarding'},
+    }
     options = {'nodes': 2, 'agents': 'l3', 'settings': settings}
-    with clouds.running(directory, **options) as cloud:
+    with clouds.running(directory, production=True, **options) as cloud:
         yield cloud
 
 
@@ -45,14 +49,10 @@ def ingress_of(api, group):
     return api.show(GROUPS, group)['ingress_firewall_policy_id']
 
 
-def test_the_openstack_command_filters_packets(cloud, api, new_site):
+def test_each_action_and_the_default_filter_packets(api, new_site):
     site = new_site()
     client, server = site.vms
-    lines = manual.commands('operate/firewall.rst')
-    manual.run(cloud, lines, ROUTER_PORT=site.ports[1])
-    (group,) = cloud.call('GET', GROUPS, name='web')['firewall_groups']
-    api.insert(group['ingress_firewall_policy_id'], api.rule('reject tcp 443'))
-    api.settle(group['id'])
+    guard(api, [site.ports[1]], ['allow tcp 80', 'reject tcp 443'])
     verdicts = [client.tries(server.address, port) for port in (80, 443, 22)]
     assert verdicts == ['allow', 'reject', 'deny']
     # It has no egress policy.
@@ -198,6 +198,132 @@ def test_rules_see_through_nat(api, new_site, ha):
     assert exposed.tries(outsider.address, 443) == 'deny'
 
 
+def counted_rules(cloud, group):
+    counters = cloud.call('GET', f'{GROUPS}/{group}/counters')['counters']
+    return {
+        (group, each['direction'], each['rule']['id'])
+        for each in counters
+        if each['packets']
+    }
+
+
+def test_a_trace_names_the_rules_that_count_the_packets(cloud, api, new_site):
+    public, _ = api.network('198.51.100.0/24', **{'router:external': True})
+    gateway = {'external_gateway_info': {'network_id': public}}
+    near, far = new_site(**gateway), new_site(**gateway)
+    (client, neighbour), (exposed, forwarded) = near.vms, far.vms
+    floating, shared = (
+        api.create('/floatingips', floating_network_id=public, port_id=port)
+        for port in (exposed.port['id'], None)
+    )
+    forwarding = {
+        'protocol': 'tcp',
+        'external_port': 8080,
+        'internal_port': 80,
+        'internal_port_id': forwarded.port['id'],
+        'internal_ip_address': forwarded.address,
+    }
+    path = f'/floatingips/{shared["id"]}/port_forwardings'
+    cloud.call('POST', path, {'port_forwarding': forwarding})
+    targets = [
+        (address, port)
+        for address in (neighbour.address, floating['floating_ip_address'])
+        for port in networks.LISTENING
+    ] + [(shared['floating_ip_address'], 8080)]
+    for target in targets:
+        client.reaches(*target)
+    shown = api.show('/routers', near.router)['external_gateway_info']
+    snat = shown['external_fixed_ips'][0]['ip_address']
+    groups = [
+        guard(
+            api,
+            near.ports,
+            ['allow tcp 80', 'reject tcp 22:80'],
+            ['deny tcp 22 destination_ip_address=198.51.100.0/24', 'allow'],
+        ),
+        guard(
+            api,
+            far.ports,
+            [
+                f'deny source_ip_address={client.address}',
+                f'allow tcp 80 destination_ip_address={forwarded.address}',
+                f'allow tcp 443 source_ip_address={snat}',
+                'reject tcp 80',
+            ],
+        ),
+    ]
+
+    outcomes, named = [], set()
+    for address, port in targets:
+        trace = cloud.call(
+            'GET',
+            TRACE,
+            router_id=near.router,
+            source=client.address,
+            destination=address,
+            protocol='tcp',
+            destination_port=port,
+        )['firewall_trace']
+        outcomes.append(trace['outcome'])
+        support.eventually(
+            lambda to=(address, port): client.tries(*to) == outcomes[-1]
+        )
+        named |= {
+            (hop['group']['id'], hop['direction'], hop['rule']['id'])
+            for hop in trace['hops']
+            if hop['group']
+        }
+    assert ' '.join(outcomes) == 'reject allow deny deny reject allow allow'
+
+    def the_same_have_counted():
+        assert set().union(*(counted_rules(cloud, g) for g in groups)) == named
+        return True
+
+    support.eventually(the_same_have_counted)
+
+
+def test_the_log_names_the_group_and_the_rule(cloud, api, new_site):
+    site = new_site()
+    client, server = site.vms
+    group = guard(api, [site.ports[1]], ['deny tcp 22', 'allow'])
+    rule, _ = api.rules_of(ingress_of(api, group))
+    path = f'{GROUPS}/{group}/log'
+    cloud.call('PUT', path, {'log': {'enabled': True}})
+    api.settle(group)
+    client.reaches(server.address, 80)
+
+    def entries():
+        assert client.tries(server.address, 22) == 'deny'
+        return cloud.call('GET', path)['log']['entries']
+
+    fields = 'firewall_rule_id', 'source', 'destination_port'
+    logged = {tuple(map(e.get, fields)) for e in support.eventually(entries)}
+    assert logged == {(rule, client.address, 22)}
+    line = f'firewall_group_id={group} firewall_rule_id={rule} '
+    assert line in cloud.log(f'l3-agent@{site.node}')
+
+
+def test_an_open_connection_skips_the_rules_after_a_restart(
+    cloud, api, new_site
+):
+    site = new_site()
+    client, server = site.vms
+    guard(api, [site.ports[1]], ['allow tcp 80'])
+    ends = client.connect(server, 80)
+
+    def is_remembered():
+        assert networks.carries(*ends, timeout=30)
+        found = site.run('conntrack --dump --proto tcp --dport 80')
+        return int(found.partition('mark=')[2].split()[0]) & 0xFFFF
+
+    support.eventually(is_remembered)
+    agent = f'l3-agent@{site.node}'
+    cloud.sandbox.stop(agent, kill=True)
+    site.run('conntrack -U -f ipv4 -p tcp --mark 0x4242/0xffff')
+    cloud.sandbox.start(agent)
+    support.eventually(lambda: is_remembered() not in (0, 0x4242), 180)
+
+
 def test_an_ha_failover_opens_nothing(api, new_site):
     site = new_site(ha=True)
     guard(api, [site.ports[1]], PROBED)
@@ -251,6 +377,8 @@ def test_a_rebuilt_namespace_waits_for_the_server(cloud, api, new_site):
     ):
         for service in 'rpc-server', agent:
             cloud.sandbox.stop(service, kill=True)
+        # The kernel drops a deleted namespace's rules before its links.
+        site.run('ip link set group default down', node)
         networks.on_node(cloud, node, f'ip netns delete {site.namespace}')
         # Once back, the server serves routers before it serves firewalls.
         cloud.sql(f'RENAME TABLE {table} TO away')

@@ -24,6 +24,7 @@ from midonet_ext.tests.balancers import VIPS
 from midonet_ext.tests.firewalls import GROUPS
 from midonet_ext.tests.firewalls import POLICIES
 from midonet_ext.tests.firewalls import RULES
+from midonet_ext.tests.firewalls import TRACE
 
 CALLERS = {
     'admin': ('admin', 'admin,member,reader'),
@@ -85,6 +86,15 @@ FIREWALL = [
         READ_OR_SHARED,
         f'GET {RULES}?firewall_policy_id={{it.policy}}',
         lists='{it.rule}',
+    ),
+    Route(READ, f'GET {GROUPS}/{{it.group}}/counters'),
+    Route(READ, f'GET {GROUPS}/{{it.group}}/log'),
+    Route(WRITE, f'PUT {GROUPS}/{{it.group}}/log', {'log': {'enabled': True}}),
+    Route(READ_OR_SHARED, f'GET {POLICIES}/{{it.policy}}/check'),
+    Route(
+        READ,
+        f'GET {TRACE}?source=10.0.0.1&destination=10.0.1.1&protocol=icmp'
+        '&router_id={it.router}',
     ),
     Route(
         WRITE,
@@ -228,6 +238,9 @@ AGENTS = [
     Route(ADMIN, 'PUT /agents/{it.host}', {'agent': {'description': 'x'}}),
     Route(ADMIN, 'DELETE /agents/{it.new_dhcp_agent}'),
     Route(ADMIN, 'GET /agent_findings'),
+    Route(ADMIN, 'GET /midonet_hosts'),
+    Route(ADMIN, 'GET /midonet_hosts/{it.host}'),
+    Route(ADMIN, 'GET /midonet_cluster'),
     Route(ADMIN, 'GET /agent_memberships', lists='{it.membership}'),
     Route(ADMIN, 'GET /agent_memberships/{it.membership}'),
     Route(
@@ -269,8 +282,17 @@ AGENTS = [
     Route(ADMIN, 'POST /agents/{it.dhcp_agent}/drain', {'drain': {}}),
     Route(ADMIN, 'GET /agents/{it.dhcp_agent}/drain'),
     Route(ADMIN, 'DELETE /agents/{it.dhcp_agent}/drain'),
+    Route(ADMIN, 'POST /agent_rebalance', {'rebalance': {'dry_run': True}}),
+    Route(ADMIN, 'GET /agent_drains'),
+    Route(ADMIN, 'GET /agent_rebalance'),
+    Route(ADMIN, 'DELETE /agent_rebalance'),
 ]
 ROUTES = [*FIREWALL, *BALANCERS, *AGENTS]
+# These need another cloud, so overlay/test_view.py sends them.
+OVERLAY = [
+    Route(ADMIN, 'GET /midonet_objects'),
+    Route(ADMIN, 'GET /midonet_objects/{it.network}'),
+]
 
 
 class Project:
@@ -494,11 +516,12 @@ def test_who_may_call_what(api):
 
 def test_the_matrix_has_every_route_that_a_policy_rule_names():
     def shape(request):
-        return re.sub(r'\{.*?\}|haproxy', '*', request)
+        return re.sub(r'\{.*?\}|haproxy', '*', request.partition('?')[0])
 
     named = {
         shape(f'{operation["method"]} {operation["path"]}')
         for rule in (*policies.list_rules(), *fwaas_policies.list_rules())
         for operation in getattr(rule, 'operations', ())
     }
-    assert named - {shape(route.request) for route in ROUTES} == set()
+    tested = {shape(route.request) for route in (*ROUTES, *OVERLAY)}
+    assert named - tested == set()

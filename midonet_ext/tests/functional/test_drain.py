@@ -129,6 +129,10 @@ def test_an_ha_router_keeps_its_copies_where_it_can(cloud, api):
     drain(cloud, spare)
     wait(cloud, spare, 'DRAINED')
     assert hosts_of(cloud, router) == ['peer']
+    (lost,) = wait(cloud, spare, 'DRAINED')['resources']
+    assert 'one copy fewer' in lost['reason']
+    cloud.call('DELETE', f'/agents/{spare}/drain')
+    support.eventually(lambda: hosts_of(cloud, router) == ['peer', 'spare'])
     cloud.call('DELETE', f'/routers/{router}')
 
 
@@ -210,7 +214,7 @@ def test_pools_move_within_capacity_and_in_turn(cloud, api):
 def test_the_commands(cloud, api):
     old = add_agent(cloud, 'old')
     add_agent(cloud, 'old', 'DHCP agent')
-    router = new_router(api, old)
+    router = new_router(api, old, name='edge')
     blocked = cloud.run('openstack network agent drain old -f value', status=1)
     assert 'BLOCKED' in blocked.stdout
     assert blocked.stderr.endswith(f'[{"." * 30}] 0/1 moved, 1 blocked\n')
@@ -218,6 +222,7 @@ def test_the_commands(cloud, api):
     add_agent(cloud, 'new')
     moved = cloud.run('openstack network agent drain old -f value')
     assert moved.stdout.split()[:4] == [router, 'router', 'MOVED', 'new']
+    assert moved.stdout.split()[-1] == 'edge'
     assert moved.stderr.endswith(f'[{"#" * 30}] 1/1 moved\n')
     assert cloud.shell(
         'openstack',

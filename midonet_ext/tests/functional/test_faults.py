@@ -1,20 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Random admissions and removals, while the parts are killed or held up.
+"""Random admissions and removals, while the parts are killed or held up."""
 
-MIDONET_EXT_FAULTS sets the number of faults, and MIDONET_EXT_SEED the seed.
-The seed fixes the order of faults and of requests, but not their timing.
-"""
-
-import collections
 from concurrent import futures
-import os
-import random
-import threading
-import time
 
 from oslo_utils import timeutils
 import pytest
-import requests
 
 from midonet_ext.membership import journal
 from midonet_ext.membership import store
@@ -25,9 +15,6 @@ from midonet_ext.tests import faults
 from midonet_ext.tests import galera
 from midonet_ext.tests import support
 
-SEED = int(os.environ.get('MIDONET_EXT_SEED', '1'))
-# By default, there is one fault of each kind.
-FAULT_COUNT = int(os.environ.get('MIDONET_EXT_FAULTS', '0'))
 DELIVERIES = ['rest', 'importer']
 WORKERS = {'sync', 'router', 'pool', 'drain'}
 # These run once a minute, which only the long form waits for.
@@ -35,51 +22,33 @@ RARE_JOBS = {'delete orphaned ports', 'repair port bindings'}
 CLIENTS = 3
 HOSTS_EACH = 8
 
-pytestmark = pytest.mark.timeout(900 + 30 * FAULT_COUNT)
+pytestmark = pytest.mark.timeout(900 + 30 * faults.COUNT)
 
 
-class Operator:
+class Operator(faults.Client):
     """Owns some hosts and addresses, so it knows what each answer must be."""
 
     def __init__(self, cloud, number):
-        self.cloud = cloud
-        self.random = random.Random(f'{SEED}/{number}')
+        super().__init__(cloud, number)
         self.hosts = cloud.add_hosts(*[{}] * HOSTS_EACH)
         self.addresses = [
             f'198.51.{number}.{n + 1}' for n in range(HOSTS_EACH)
         ]
         self.acknowledged = {}
-        self.requests = 0
-        self.answers = collections.Counter()
 
-    def work(self, done):
-        while not done.wait(self.random.uniform(0, 0.4)):
-            host = self.random.choice(self.hosts)
-            if host in self.acknowledged:
-                status = self.insist(self.cloud.remove, host)
-                self.check(status, (204, 404), host, address=None)
-                del self.acknowledged[host]
-            else:
-                taken = self.acknowledged.values()
-                free = [each for each in self.addresses if each not in taken]
-                address = self.random.choice(free)
-                status = self.insist(self.cloud.admit, host, address)
-                self.check(status, (201, 409), host, address)
-                self.acknowledged[host] = address
-            self.requests += 1
-
-    def insist(self, send, *args):
-        """Send until there is an answer other than a server's error."""
-
-        def attempt():
-            try:
-                status = send(*args).status_code
-            except requests.RequestException:
-                return None
-            self.answers[status] += 1
-            return status if status < 500 else None
-
-        return support.eventually(attempt, timeout=300)
+    def change(self):
+        host = self.random.choice(self.hosts)
+        if host in self.acknowledged:
+            status = self.insist(self.cloud.remove, host).status_code
+            self.check(status, (204, 404), host, address=None)
+            del self.acknowledged[host]
+        else:
+            taken = self.acknowledged.values()
+            free = [each for each in self.addresses if each not in taken]
+            address = self.random.choice(free)
+            status = self.insist(self.cloud.admit, host, address).status_code
+            self.check(status, (201, 409), host, address)
+            self.acknowledged[host] = address
 
     def check(self, status, expected, host, address):
         """A refusal is right only if an earlier try has done the work.
@@ -93,47 +62,6 @@ class Operator:
                 'SELECT id, ip_address FROM midonet_agent_membership'
             )
             assert dict(rows).get(host) == address, f'{status} for {host}'
-
-
-def inflict(cloud, operators, work):
-    """Start each fault once a few more requests have been answered."""
-
-    def answered():
-        for job in [*work, *latest.values()]:
-            if job.done():
-                job.result()
-        return sum(each.requests for each in operators)
-
-    def has_reached(goal):
-        if answered() >= goal:
-            return True
-        if 'api' in latest and latest['api'].done():
-            faults.revive_the_api(cloud)
-        return False
-
-    chance, started_at = random.Random(SEED), time.monotonic()
-    kinds = faults.BY_DATABASE[cloud.layout.options.database]
-    chosen = faults.choose(kinds, FAULT_COUNT or len(kinds), chance)
-    latest = {}
-    with futures.ThreadPoolExecutor(len(kinds)) as pool:
-        for number, fault in enumerate(chosen, 1):
-            goal = answered() + chance.randint(1, 4)
-            if fault.target in latest:
-                latest[fault.target].result()
-            support.eventually(lambda n=goal: has_reached(n), timeout=300)
-            own_chance = random.Random(f'{SEED}/fault {number}')
-            latest[fault.target] = pool.submit(
-                fault.inflict, cloud, own_chance
-            )
-            print(
-                f'{time.monotonic() - started_at:5.0f} s, {answered()} '
-                f'requests, fault {number} of {len(chosen)}: {fault.name}',
-                flush=True,
-            )
-    goal = answered() + 1
-    support.eventually(lambda: has_reached(goal), timeout=300)
-    for name, count in collections.Counter(f.name for f in chosen).items():
-        print(f'{count:5} times: {name}')
 
 
 def assert_converges(cloud, expected):
@@ -171,7 +99,7 @@ def assert_every_job_works(cloud, members):
             jobs = job_status.read(connection)
         assert {job.worker for job in jobs} == WORKERS
         late = {j.name for j in jobs if (j.last_pass_at or since) <= since}
-        assert late <= (set() if FAULT_COUNT else RARE_JOBS)
+        assert late <= (set() if faults.COUNT else RARE_JOBS)
         return True
 
     support.eventually(all_have_passed, timeout=120)
@@ -180,17 +108,9 @@ def assert_every_job_works(cloud, members):
 
 def run_the_faults(cloud):
     operators = [Operator(cloud, number) for number in range(CLIENTS)]
-    done = threading.Event()
-    with futures.ThreadPoolExecutor(CLIENTS) as pool:
-        work = [pool.submit(each.work, done) for each in operators]
-        try:
-            inflict(cloud, operators, work)
-        finally:
-            done.set()
-    for job in work:
-        job.result()
-    answers = sum((each.answers for each in operators), collections.Counter())
-    print(f'Answers by status: {dict(sorted(answers.items()))}')
+    faults.run(
+        cloud, operators, faults.BY_DATABASE[cloud.layout.options.database]
+    )
     galera.wait_until_whole(cloud)
 
     members = dict(
@@ -198,15 +118,7 @@ def run_the_faults(cloud):
     )
     assert_converges(cloud, members)
     assert_every_job_works(cloud, members)
-    # When the database fails, Neutron's own workers log tracebacks, and so
-    # does SQLAlchemy's pool, with the frames of whoever was using it.
-    ours = [
-        line
-        for service in ('periodic-workers', 'periodic-workers@2')
-        for line in cloud.log(service).splitlines()
-        if '/midonet_ext/' in line and ' sqlalchemy.pool.' not in line
-    ]
-    assert ours == []
+    faults.check_workers_logs(cloud)
 
 
 def running(directory, database, delivery):
@@ -224,7 +136,7 @@ def test_the_zone_ends_as_acknowledged(tmp_path, delivery):
 
 # Only the long form can afford a second cluster.
 @pytest.fixture(
-    scope='module', params=DELIVERIES if FAULT_COUNT else ['importer']
+    scope='module', params=DELIVERIES if faults.COUNT else ['importer']
 )
 def galera_cloud(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp('galera')

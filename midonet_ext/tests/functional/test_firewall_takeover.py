@@ -17,7 +17,7 @@ from midonet_ext.sandbox import layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox.components import neutron
 from midonet_ext.services.firewall import rules
-from midonet_ext.services.firewall.node import compiler
+from midonet_ext.services.firewall.node import classifier
 from midonet_ext.tests import firewalls
 from midonet_ext.tests import support
 from midonet_ext.tests.firewalls import POLICIES
@@ -121,10 +121,10 @@ def assert_enforced_as_shown(api, policy):
         ports=[router.port],
         ingress_firewall_policy_id=policy,
     )
-    enforced = tuple(map(rules.parse, router.pull()[0].ingress))
+    lines = router.pull()[0].ingress
     shown = [api.show(RULES, rule) for rule in api.rules_of(policy)]
-    assert list(enforced) == list(map(meaning, shown))
-    assert compiler.compile_router({'qr-a': compiler.PortPolicies(enforced)})
+    assert list(map(rules.parse, lines)) == list(map(meaning, shown))
+    assert classifier.compile_policy(lines).chains
     return shown
 
 

@@ -101,7 +101,8 @@ def test_a_balancer_from_start_to_end(cloud, api, agent, pool, subnet):
 def test_members_and_vips_change_pools(api, agent, pool, subnet):
     monitor = api.monitor()
     other = api.pool(subnet, health_monitors=[monitor['id']])
-    member, vip = api.member(pool, '10.0.0.10'), api.vip(pool)
+    member = api.member(pool, '10.0.0.10')
+    vip = api.vip(pool, address='10.0.0.5')
     agent.apply()
     api.update(MEMBERS, member['id'], pool_id=other['id'])
     api.update(VIPS, vip['id'], pool_id=other['id'])
@@ -352,7 +353,7 @@ def test_races_have_one_winner(cloud, api, subnet):
     assert race(POOLS, {**POOL, 'subnet_id': subnet}) == [201, 404, 404, 404]
     (pool,) = cloud.call('GET', POOLS)['pools']
     part = {'pool_id': pool['id'], 'protocol_port': 80}
-    assert race(MEMBERS, {**part, 'address': '10.0.0.250'}) == [
+    assert race(MEMBERS, {**part, 'address': '10.9.0.250'}) == [
         201,
         409,
         409,

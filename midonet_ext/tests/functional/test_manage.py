@@ -2,10 +2,12 @@
 """``midonet-ext-manage`` and ``neutron-status``."""
 
 import json
+import sqlite3
 
 import pytest
 
 from midonet_ext.cluster import model
+from midonet_ext.tests import balancers
 from midonet_ext.tests import support
 
 MANAGE = 'midonet-ext-manage'
@@ -16,8 +18,10 @@ JOBS = {
     'pool/repair port bindings',
     'pool/fail over',
     'router/move routers to their extensions',
+    "router/update the routers' statuses",
     'sync/audit the cluster',
     'sync/deliver memberships',
+    'sync/index addresses',
     'sync/mirror hosts',
     'sync/watch hosts',
 }
@@ -45,7 +49,7 @@ def test_status(cloud):
     facts = support.eventually(lambda: cloud.run_json(f'{MANAGE} status'))
     assert facts['rest_api'] == facts['topology_rpc'] == 'reachable'
     assert facts['active_worker'].endswith(
-        f':{cloud.active_sync_worker().pid}'
+        f':{cloud.active_worker("sync").pid}'
     )
     assert (facts['hosts_alive'], facts['hosts_dead']) == (1, 1)
     assert (facts['task_backlog'], facts['problems']) == (0, [])
@@ -68,6 +72,56 @@ def test_every_job_shows_its_last_pass(cloud):
 
     support.eventually(all_have_passed)
     assert cloud.run_json(f'{MANAGE} status')['last_passes'].keys() == JOBS
+
+
+@on_sqlite
+def test_status_and_audit_need_no_midonet(cloud, api, tmp_path):
+    def manage(command, plugins, status):
+        (tmp_path / 'ml2.conf').write_text(
+            f'[DEFAULT]\ncore_plugin = ml2\nservice_plugins = {plugins}\n'
+            f'[database]\nconnection = {cloud.layout.database_url}\n'
+        )
+        line = f'{MANAGE} --config-file {tmp_path}/ml2.conf {command}'
+        return cloud.run(line, status)
+
+    agent = balancers.StandIn(cloud.engine, 'node1')
+    pool = api.pool(api.network('10.0.0.0/24')[1][0], name='web\x1b[2J')
+    agent.devices['haproxy']['error'] = 'the disk is full'
+    agent.apply(error='haproxy: no')
+    dead = balancers.StandIn(cloud.engine, 'node2', alive=False)
+    report = {'extension_health': {'f': {'state': 'hung', 'last_error': 'x'}}}
+    hung = support.agent_row('node3', configurations=json.dumps(report))
+    disabled = support.agent_row(
+        'node4', False, admin_state_up=False, configurations=json.dumps(report)
+    )
+    support.insert_agents(cloud.engine, [hung, disabled])
+
+    facts = json.loads(manage('status -f json', 'router,lbaas', 1).stdout)
+    assert facts['plugins'] == ['lbaas']
+    assert list(facts['active_workers']) == ['pool']
+    assert (facts['agents_alive'], facts['agents_dead']) == (2, 2)
+    assert facts['pools'] == {'ERROR': 1}
+    assert facts.keys().isdisjoint({'rest_api', 'firewall_groups', 'drains'})
+    assert facts['problems'] == [
+        'agents are dead',
+        'extensions or drivers are failing',
+        'devices are failing',
+        'pools are in ERROR',
+    ]
+    found = json.loads(manage('audit -f json', 'lbaas', 1).stdout)
+    assert [(f['kind'], f['agent_id']) for f in found] == [
+        ('agent_dead', dead.id),
+        ('extension_failing', hung['id']),
+        ('device_failing', agent.id),
+        ('pool_error', agent.id),
+    ]
+    assert found[-1]['detail'] == (
+        f'{pool["id"]} (web\ufffd[2J): node1/haproxy: haproxy: no'
+    )
+
+    cloud.sql('DELETE FROM agents WHERE id = :id', id=hung['id'])
+    assert 'midonet_router' in manage('status', 'midonet_router', 0).stdout
+    assert 'core plugin midonet' in manage('adopt', 'lbaas', 2).stderr
 
 
 @on_sqlite
@@ -204,3 +258,21 @@ def test_upgrade_checks(cloud, config):
     cloud.midonet.set_faults({'action': 503})
     cloud.admit(host, ADDRESSES[0])
     assert check('[midonet]\npassword =', status=2) == [2, 1]
+
+
+@on_sqlite
+def test_the_upgrade_check_follows_the_plugins(cloud, config, tmp_path):
+    """The section ``[midonet]`` is still there, and has a wrong option."""
+    arguments = config(
+        '[DEFAULT]\ncore_plugin = ml2\n[midonet]\npassword =\n'
+        f'[database]\nconnection = sqlite:///{tmp_path}/old'
+    )
+    with sqlite3.connect(tmp_path / 'old') as old:
+        source = sqlite3.connect(cloud.engine.url.database)
+        source.backup(old)
+        old.execute('DROP TABLE midonet_drains')
+    command = f'neutron-status {arguments} upgrade --json check'
+    rows = json.loads(cloud.run(command, status=1).stdout)['checks']
+    results = {row['check']: row['result'] for row in rows}
+    assert results['MidoNet options'] == 0
+    assert results['Tables of midonet-ext'] == 1

@@ -58,7 +58,7 @@ def test_rest_carries_on_without_rpc(sqlite_cloud, mode):
 def test_another_worker_takes_over_from_a_dead_one(mariadb_cloud):
     cloud = mariadb_cloud
     (host,) = cloud.add_hosts('a')
-    service = cloud.sync_workers()[cloud.active_sync_worker()]
+    service = cloud.workers('sync')[cloud.active_worker('sync')]
     cloud.sandbox.stop(service, kill=True)
     try:
         cloud.admit(host, X)
@@ -70,8 +70,8 @@ def test_another_worker_takes_over_from_a_dead_one(mariadb_cloud):
 def test_a_frozen_worker_is_replaced_and_steps_down(mariadb_cloud):
     cloud = mariadb_cloud
     (host,) = cloud.add_hosts('a')
-    frozen = cloud.active_sync_worker()
-    service = cloud.sync_workers()[frozen]
+    frozen = cloud.active_worker('sync')
+    service = cloud.workers('sync')[frozen]
     frozen.suspend()
     try:
         cloud.midonet.update_host(host, alive=False)
@@ -79,7 +79,7 @@ def test_a_frozen_worker_is_replaced_and_steps_down(mariadb_cloud):
     finally:
         frozen.resume()
     support.eventually(lambda: 'has taken over' in cloud.log(service))
-    assert cloud.active_sync_worker() != frozen
+    assert cloud.active_worker('sync') != frozen
     assert not cloud.agent(host)['alive']
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Install the package outside the checkout, and run the demo from there."""
+"""Install the package outside the checkout, and use it from there."""
 
 import os
 import pathlib
@@ -12,6 +12,7 @@ import sysconfig
 import pytest
 
 import midonet_ext
+from midonet_ext.tests import manual
 from midonet_ext.tests import support
 
 ROOT = pathlib.Path(midonet_ext.__file__).parent.parent
@@ -29,9 +30,8 @@ def run(*command, **kwargs):
     return result.stdout
 
 
-@pytest.fixture
-def repository(tmp_path):
-    """The working tree, committed to a repository of its own."""
+def copy_repository(tmp_path):
+    """Commit the working tree to a repository of its own."""
     copy = tmp_path / 'source'
     listed = run('git', 'ls-files', '-co', '--exclude-standard', cwd=ROOT)
     for name in listed.splitlines():
@@ -44,9 +44,8 @@ def repository(tmp_path):
     return copy
 
 
-@pytest.fixture
-def scripts(tmp_path):
-    """A new environment that borrows every package of this one but ours."""
+def make_environment(tmp_path):
+    """Borrow every package of this one but ours. Return the scripts' path."""
     home = tmp_path / 'venv'
     run(sys.executable, '-m', 'venv', '--without-pip', home)
     target = pathlib.Path(sysconfig.get_path('purelib', vars={'base': home}))
@@ -62,8 +61,11 @@ def scripts(tmp_path):
     return home / 'bin'
 
 
-@pytest.mark.parametrize('origin', ['wheel', 'git'])
-def test_the_demo_runs_once_installed(tmp_path, repository, scripts, origin):
+@pytest.fixture(scope='module', params=['wheel', 'git'])
+def scripts(request, tmp_path_factory):
+    """The scripts' folder of an environment with the package installed."""
+    origin, tmp_path = request.param, tmp_path_factory.mktemp('installed')
+    repository, scripts = copy_repository(tmp_path), make_environment(tmp_path)
     package = f'git+file://localhost{repository}'
     if origin == 'wheel':
         # By way of the source distribution, which must be whole too.
@@ -78,6 +80,60 @@ def test_the_demo_runs_once_installed(tmp_path, repository, scripts, origin):
         else f'{package}[sandbox]',
     )
     shutil.rmtree(repository)
+    return scripts
+
+
+def test_the_samples_units_and_alert_rules_are_installed(scripts):
+    def contents(folder):
+        return {
+            path.relative_to(folder): path.read_text()
+            for path in folder.rglob('*.*')
+            if not path.name.endswith('-generator.conf')
+        }
+
+    installed = contents(scripts.parent / 'share/midonet-ext')
+    assert installed == contents(ROOT / 'etc')
+
+
+def test_the_manual_sets_up_the_agents_units(scripts):
+    support.require_root()
+    support.require_program('systemctl')
+    # What the page writes stays in a mount namespace, away from this host.
+    private = """
+        mount -t tmpfs tmpfs /run
+        for folder in /etc /usr/local/bin; do
+            mkdir -p /run/upper$folder /run/work$folder
+            mount -t overlay overlay $folder -o \\
+                lowerdir=$folder,upperdir=/run/upper$folder,workdir=/run/work$folder
+        done
+        groupadd --force neutron
+        mkdir -p /etc/neutron
+    """
+    units = (
+        'neutron-loadbalancer-agent.service neutron-l3-agent-midonet.service'
+    )
+    script = [
+        private,
+        *manual.commands('install/nodes.rst'),
+        'cd /',
+        f'systemd-analyze verify {units}',
+        f'systemctl is-enabled {units}',
+        'stat -c "%a %G" /etc/neutron/service-agent.conf',
+        'readlink /usr/local/bin/neutron-loadbalancer-agent',
+    ]
+    output = run(
+        *('unshare', '--mount', 'bash', '-euc', '\n'.join(script)),
+        env={'PATH': f'{scripts}:/usr/sbin:/usr/bin', 'SYSTEMD_OFFLINE': '1'},
+    )
+    assert output.splitlines() == [
+        'enabled',
+        'enabled',
+        '640 neutron',
+        f'{scripts}/neutron-loadbalancer-agent',
+    ]
+
+
+def test_the_demo_runs_once_installed(tmp_path, scripts):
     environment = {**support.users_environment(), 'PATH': os.defpath}
 
     def installed(*command):
@@ -88,7 +144,7 @@ def test_the_demo_runs_once_installed(tmp_path, repository, scripts, origin):
     where = installed(
         'python', '-c', 'import midonet_ext as m; print(m.__file__)'
     )
-    assert where.startswith(str(tmp_path))
+    assert where.startswith(str(scripts.parent))
     entry_points = installed(
         'python',
         '-c',

@@ -96,7 +96,7 @@ def test_the_first_releases_database_is_upgraded(cloud, api):
     resources = Resources(cloud)
     expected = resources.show()
     # The idle API stays up, in the place of an earlier release's server.
-    for name in cloud.sync_workers().values():
+    for name in cloud.workers('sync').values():
         cloud.sandbox.stop(name)
     before = main_processes(cloud)
     schemas.rewind(cloud.layout)

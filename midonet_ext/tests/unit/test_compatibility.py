@@ -98,6 +98,12 @@ def test_the_policy_rules_are_there():
     assert set(FIRST['policy_rules']) <= names
 
 
+@pytest.mark.parametrize('old', [k for k in _aliases.ALIASES if ':' in k])
+def test_a_renamed_name_is_found_by_its_old_one(old):
+    new = pkgutil.resolve_name(f'midonet_ext.{_aliases.ALIASES[old]}')
+    assert pkgutil.resolve_name(f'midonet_ext.{old}') is new
+
+
 def test_an_old_name_is_the_new_object():
     from midonet_ext.common import runner as old
     from midonet_ext.runtime import runner as new

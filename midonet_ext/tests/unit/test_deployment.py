@@ -34,6 +34,43 @@ def test_the_units_are_valid(tmp_path):
     assert str(tmp_path) not in check('systemd-analyze', 'verify', *units)
 
 
+def test_units_that_conflict_never_run_together():
+    def pairs(key):
+        return {
+            frozenset([unit.name, other])
+            for unit in (ROOT / 'etc/systemd').iterdir()
+            for line in re.findall(f'^{key}=(.*)', unit.read_text(), re.M)
+            for other in line.split()
+        }
+
+    # Without an order, systemd starts one while the other is still stopping.
+    assert pairs('Conflicts')
+    assert pairs('Conflicts') <= pairs('After')
+
+
+@pytest.mark.parametrize(
+    'agent', ['l3-agent-midonet', 'l3-agent-vpn', 'loadbalancer-agent']
+)
+def test_an_agents_unit_has_nothing_that_would_break_sudo(agent):
+    unit = configparser.ConfigParser(strict=False)
+    unit.read(ROOT / f'etc/systemd/neutron-{agent}.service')
+    service = dict(unit['Service'])
+    assert service.pop('user') == 'neutron'
+    assert service.pop('killmode') == 'process'
+    # Most sandboxing options imply NoNewPrivileges or a mount namespace.
+    assert service.keys() == {'execstart', 'restart', 'restartsec'}
+
+
+@pytest.mark.parametrize('sample', ['l3_agent.ini', 'service-agent.conf'])
+def test_an_agents_sample_shows_how_it_plugs_ports_as_root(sample):
+    text = (ROOT / f'etc/{sample}.sample').read_text()
+    options = configparser.ConfigParser()
+    options.read_string(re.sub(r'^#(?=\w+ =)', '', text, flags=re.M))
+    assert options['DEFAULT']['interface_driver'] == 'openvswitch'
+    assert 'root_helper' in options['agent']
+    assert 'datapath_type' in options['ovs']
+
+
 def test_the_shell_scripts_pass_shellcheck():
     scripts = [*ROOT.glob('tools/*.sh'), *ROOT.glob('devstack/*'), '.ci/run']
     check('shellcheck', '--external-sources', *scripts)

@@ -8,6 +8,7 @@ from neutron.agent.l3 import agent as stock
 from neutron_lib.callbacks import exceptions as callback_exc
 import pytest
 
+from midonet_ext.agent import standby
 from midonet_ext.agent.l3 import agent as l3_agent
 from midonet_ext.tests import support
 
@@ -38,7 +39,8 @@ def process(monkeypatch):
 
 
 @pytest.fixture
-def agent(process, monkeypatch):
+def agent(process, monkeypatch, tmp_path):
+    monkeypatch.setattr(standby, 'marker_folder', lambda: tmp_path)
     monkeypatch.setattr(l3_agent, '_RETRY_DELAY', 0.01)
     monkeypatch.setattr(l3_agent, '_LOST_RETRY_DELAY', 0.01)
     # Neutron's constructor needs a server and a whole agent's options.

@@ -19,8 +19,16 @@ ROOT = PACKAGE.parent
 # Each may import those after it.
 LAYERS = [
     *('tests', 'sandbox', 'plugin', 'cmd', 'dashboard', 'cli', 'services'),
-    *('membership', 'inventory', 'moves', 'scheduler', 'agent', 'cluster'),
-    *('runtime', 'db', 'extensions', 'policies', 'conf', 'privileged'),
+    *('overlay', 'membership', 'inventory', 'moves', 'scheduler', 'agent'),
+    *(
+        'cluster',
+        'runtime',
+        'db',
+        'extensions',
+        'policies',
+        'conf',
+        'privileged',
+    ),
     *('common', 'exceptions', 'constants', '_i18n', '_aliases'),
 ]
 
@@ -66,6 +74,8 @@ def test_the_architecture_page_lists_the_packages_in_that_order():
     [
         'cli.neutron',
         'cli.osc.drain',
+        'cli.osc.firewall',
+        'cli.osc.lb',
         'cli.osc.memberships',
         'cli.osc.services',
         'cluster.rest',

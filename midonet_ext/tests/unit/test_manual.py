@@ -9,6 +9,7 @@ import re
 import pytest
 
 from midonet_ext import policies
+from midonet_ext.services.firewall.node import activity
 from midonet_ext.tests.manual import ROOT
 
 SOURCE = ROOT / 'doc/source'
@@ -70,7 +71,9 @@ def test_the_names_that_the_pages_cite_exist():
             r'``([\w.]+)``\s+in\s+``([\w/]+)\.py``', text
         )
     }
-    names = (whole - set(setup['entry_points'])) | in_files
+    samples = {path.name for path in ROOT.glob('etc/*.sample')}
+    others = {*setup['entry_points'], *samples, activity.DENIED_LOG.name}
+    names = (whole - others) | in_files
     assert whole
     assert in_files
     assert [name for name in names if not exists(name)] == []

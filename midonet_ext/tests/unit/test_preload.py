@@ -12,7 +12,7 @@ from neutron_lib.callbacks import registry
 from oslo_config import cfg
 import pytest
 
-from midonet_ext.common import preload
+from midonet_ext.common import startup
 
 
 @pytest.fixture
@@ -30,8 +30,8 @@ def calls(monkeypatch):
 def test_a_worker_loads_the_policy_once_before_it_listens(calls):
     calls.start_rpc_listeners.return_value = []
 
-    preload.policy_in_each_worker()
-    preload.policy_in_each_worker()
+    startup.prepare_server()
+    startup.prepare_server()
     service.RpcWorker([calls]).start()
 
     assert calls.mock_calls == [
@@ -44,7 +44,7 @@ def test_an_api_process_loads_the_policy_before_it_serves(calls, monkeypatch):
     monkeypatch.setattr(api.profiler, 'setup', mock.Mock())
     # Loading the application constructs the plugins.
     monkeypatch.setattr(
-        api.config, 'load_paste_app', lambda _: preload.policy_in_each_worker()
+        api.config, 'load_paste_app', lambda _: startup.prepare_server()
     )
 
     api.api_server()

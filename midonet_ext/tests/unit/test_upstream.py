@@ -21,7 +21,7 @@ from neutron.api import extensions
 import pytest
 
 import midonet_ext
-from midonet_ext.common import preload
+from midonet_ext.common import startup
 from midonet_ext.conf import service_plugins
 from midonet_ext.conf import settings
 
@@ -76,6 +76,9 @@ OVERRIDDEN = {
 # The other private attributes that we use, by the class that we find them on.
 # A method is listed with its parameters, and any other attribute with None.
 USED = {
+    'neutron.agent.l3.agent:L3NATAgent': {
+        '_queue': None,
+    },
     'neutron.api.v2.base:Controller': {
         '_collection': None,
     },
@@ -233,7 +236,7 @@ def test_a_private_attribute_that_we_use_is_unchanged(path, name):
     if expected is not None:
         assert parameters(cls, name) == expected
     elif not hasattr(cls, name):
-        assert re.search(rf'self\.{name} = ', inspect.getsource(cls.__init__))
+        assert re.search(rf'self\.{name} = ', inspect.getsource(cls))
 
 
 def our_plugins():
@@ -246,12 +249,12 @@ def our_plugins():
     )
 
 
-class PreloadCalled(Exception):
+class ServerPrepared(Exception):
     """Ends a constructor early, as its later steps need a running server."""
 
 
 @pytest.mark.parametrize('name', our_plugins())
-def test_each_plugin_has_the_policy_preloaded(name, monkeypatch):
+def test_each_plugin_prepares_the_server(name, monkeypatch):
     plugin = pkgutil.resolve_name(our_plugins()[name])
     if 'midonet_router' in getattr(plugin, 'required_service_plugins', ()):
         # Neutron always loads the two together.
@@ -263,9 +266,9 @@ def test_each_plugin_has_the_policy_preloaded(name, monkeypatch):
     monkeypatch.setattr(settings, 'load', mock.Mock())
     monkeypatch.setattr(service_plugins, 'refuse_duplicates', mock.Mock())
     monkeypatch.setattr(
-        preload, 'policy_in_each_worker', mock.Mock(side_effect=PreloadCalled)
+        startup, 'prepare_server', mock.Mock(side_effect=ServerPrepared)
     )
-    with pytest.raises(PreloadCalled):
+    with pytest.raises(ServerPrepared):
         # The plugin's own __new__ would subscribe it to Neutron's events.
         object.__new__(plugin).__init__()
 

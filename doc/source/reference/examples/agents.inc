@@ -8,22 +8,22 @@ List MidoNet's agents:
 
    200 OK
    {"agents": [
-      {"id": "fdec6c16-2e16-4689-b05d-0aeded287be8", "host": "compute-1",
+      {"id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de", "host": "compute-1",
        "alive": true}]}
 
 Show an agent:
 
 .. code-block:: text
 
-   GET /v2.0/agents/fdec6c16-2e16-4689-b05d-0aeded287be8
+   GET /v2.0/agents/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
 
    200 OK
    {"agent": {
-      "id": "fdec6c16-2e16-4689-b05d-0aeded287be8",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "agent_type": "Midonet agent", "binary": "midolman", "topic": null,
       "host": "compute-1", "admin_state_up": true,
-      "created_at": "2026-12-26 10:28:47",
-      "started_at": "2026-12-26 10:28:47", "heartbeat_timestamp": null,
+      "created_at": "2026-12-26 21:37:39",
+      "started_at": "2026-12-26 21:37:39", "heartbeat_timestamp": null,
       "description": null, "alive": true, "availability_zone": null,
       "resources_synced": null,
       "configurations": {
@@ -37,16 +37,16 @@ Describe an agent:
 
 .. code-block:: text
 
-   PUT /v2.0/agents/fdec6c16-2e16-4689-b05d-0aeded287be8
+   PUT /v2.0/agents/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
    {"agent": {"description": "Rack 4"}}
 
    200 OK
    {"agent": {
-      "id": "fdec6c16-2e16-4689-b05d-0aeded287be8",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "agent_type": "Midonet agent", "binary": "midolman", "topic": null,
       "host": "compute-1", "admin_state_up": true,
-      "created_at": "2026-12-26 10:28:47",
-      "started_at": "2026-12-26 10:28:47", "heartbeat_timestamp": null,
+      "created_at": "2026-12-26 21:37:39",
+      "started_at": "2026-12-26 21:37:39", "heartbeat_timestamp": null,
       "description": "Rack 4", "alive": true, "availability_zone": null,
       "resources_synced": null,
       "configurations": {

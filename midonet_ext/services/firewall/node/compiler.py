@@ -1,152 +1,156 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Write a router's firewall as one nftables transaction. No I/O.
+"""Write a router's firewall as an nftables table. No I/O.
 
-Rules match a packet's connection, not the packet: its real client and server,
-whatever the NAT and whichever way it travels. So every packet meets the
-current policy, replies and ICMP errors included, and no connection has to be
-flushed after a change.
+The chain ``forward`` sends a packet to the guard of each port that it crosses.
+A guard returns the packet at once if its connection has the policy's token.
+Otherwise it has the classifier rank the packet, and acts on the rank.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+import dataclasses
 import functools
-import ipaddress
 import re
-from typing import NamedTuple, TypeVar
 
 from midonet_ext.services.firewall import rules
-from midonet_ext.services.firewall.node import stages
-
-TABLE = 'inet midonet_firewall'
-# Adding it first makes this work whether or not it exists.
-REMOVAL = f'add table {TABLE}\ndelete table {TABLE}\n'
-
-Policy = tuple[rules.Rule, ...]
-_T = TypeVar('_T')
+from midonet_ext.services.firewall.node import classifier
+from midonet_ext.services.firewall.node import denials
+from midonet_ext.services.firewall.node import ranks
+from midonet_ext.services.firewall.node import table
 
 _DEVICE_NAME = re.compile(r'[\w.-]{1,15}', re.ASCII)
-_VERDICTS = {
-    rules.ALLOW: 'return',
-    rules.DENY: 'drop',
-    rules.REJECT: 'goto refuse',
-}
 # While a transaction commits, a packet that is halfway through the old rules
 # finds the old maps empty, and might slip past a denial. It then misses this
 # map too, and is dropped.
 _IF_CURRENT = 'meta nfproto vmap {{ ipv4 : {0}, ipv6 : {0} }}'
+_IF_FIRST_PACKET = 'ct status & confirmed == 0'
+# Up to this many guarded ports, comparing their names costs less than a map.
+MOST_PORTS_TO_COMPARE = 4
+
+# The place of each direction's token in a connection's mark. The upper half
+# of the mark is Neutron's, for address scopes.
+_TOKEN_SHIFTS = {rules.INGRESS: 0, rules.EGRESS: 8}
+_WHOLE_MARK = 0xFFFF_FFFF
+_NEUTRONS_BITS = 0xFFFF_0000
 
 
-class PortPolicies(NamedTuple):
-    """The rules that guard one router port. An empty policy denies all."""
+@dataclasses.dataclass(frozen=True)
+class Guard:
+    """One direction of a firewall group, on one router."""
 
-    # Towards the port's network, and out of it.
-    ingress: Policy = ()
-    egress: Policy = ()
+    group_id: str
+    direction: str
+    devices: Sequence[str]
+    policy: classifier.Classifier
+    # The ids of the policy's rules, in order.
+    rule_ids: Sequence[str] = ()
+    # How many denied connections to log in a second; 0 for none.
+    log_rate: int = 0
+
+    @functools.cached_property
+    def name(self) -> str:
+        """The name of its chain and of its counters.
+
+        It changes with the rules, so that a rank in the kernel means the same
+        rule even to an agent that has restarted.
+        """
+        parts = self.group_id, self.policy.digest, *self.rule_ids
+        return f'{self.direction}_{classifier.digest(parts)}'
+
+    def rule_id(self, rank: int) -> str | None:
+        """Return the id of the rule with a rank; None for the closing deny."""
+        position = ranks.position(rank)
+        is_rule = position < len(self.rule_ids)
+        return self.rule_ids[position] if is_rule else None
 
 
-def compile_router(ports: Mapping[str, PortPolicies]) -> str:
-    """Return the nft script for these ports, given by their devices' names."""
-    if not ports:
-        return REMOVAL
-    for device in ports:
-        if not _DEVICE_NAME.fullmatch(device):
-            raise ValueError(f'{device!r} is not the name of a device')
-    names: dict[Policy, str] = {}
+def compile_router(
+    guards: Sequence[Guard], tokens: Mapping[str, int]
+) -> table.Table:
+    """Return the table for a router, given the tokens by policy digest."""
+    if not guards:
+        return table.Table({}, {})
+    chains = {'reject_now': 'meta l4proto tcp reject with tcp reset\nreject'}
+    sets = {}
+    for guard in guards:
+        chains |= guard.policy.chains
+        token = tokens.get(guard.policy.digest)
+        for name, lines in _guard_chains(guard, token).items():
+            chains[name] = '\n'.join(lines)
+        sets[guard.name] = 'type classid; flags dynamic; counter'
+        if guard.log_rate:
+            sets |= denials.sets(guard.name)
+    for name, lines in _port_chains(guards).items():
+        chains[name] = '\n'.join(lines)
+    return table.Table(chains, sets)
 
-    def jumps(policy_of: Callable[[PortPolicies], Policy]) -> str:
-        return ', '.join(
-            f'"{device}" : jump '
-            + names.setdefault(policy_of(port), f'policy{len(names)}')
-            for device, port in ports.items()
-        )
 
-    egress, ingress = jumps(lambda p: p.egress), jumps(lambda p: p.ingress)
-    devices = ', '.join(f'"{device}"' for device in ports)
-    chains = {
-        'reject_now': ['meta l4proto tcp reject with tcp reset', 'reject'],
-        'refuse': [_IF_CURRENT.format('goto reject_now'), 'drop'],
-        **{name: _policy(policy) for policy, name in names.items()},
-        'forward': [
+def _port_chains(guards: Sequence[Guard]) -> dict[str, list[str]]:
+    jumps: dict[str, dict[str, str]] = {each: {} for each in rules.DIRECTIONS}
+    for guard in guards:
+        for device in guard.devices:
+            if not _DEVICE_NAME.fullmatch(device):
+                raise ValueError(f'{device!r} is not the name of a device')
+            jumps[guard.direction][device] = f'jump {guard.name}'
+    ingress, egress = jumps[rules.INGRESS], jumps[rules.EGRESS]
+    drops = dict.fromkeys(ingress | egress, 'drop')
+    has_maps = len(drops) > MOST_PORTS_TO_COMPARE
+    by_device = _look_up_device if has_maps else _compare_devices
+    return {
+        table.HOOK: [
             'type filter hook forward priority filter - 10; policy accept',
-            f'ct state invalid,untracked iifname {{ {devices} }} drop',
-            f'ct state invalid,untracked oifname {{ {devices} }} drop',
-            f'ct direction original iifname vmap {{ {egress} }}',
-            f'ct direction original oifname vmap {{ {ingress} }}',
-            f'ct direction reply oifname vmap {{ {egress} }}',
-            f'ct direction reply iifname vmap {{ {ingress} }}',
-            _IF_CURRENT.format('accept'),
-            'drop',
+            'ct state != established jump not_established',
+            *by_device('ct direction original iifname', egress),
+            *by_device('ct direction original oifname', ingress),
+            *by_device('ct direction reply oifname', egress),
+            *by_device('ct direction reply iifname', ingress),
+            *([_IF_CURRENT.format('accept'), 'drop'] if has_maps else []),
+        ],
+        'not_established': [
+            *by_device('ct state invalid,untracked iifname', drops),
+            *by_device('ct state invalid,untracked oifname', drops),
+            # A connection that a helper expected has the mark of its parent.
+            f'{_IF_FIRST_PACKET} ct mark set ct mark & {_NEUTRONS_BITS:#x}',
         ],
     }
-    # Flushed, not replaced: between an old hook and a new one, a packet could
-    # find both empty.
-    lines = [f'add table {TABLE}', f'flush table {TABLE}', f'table {TABLE} {{']
-    for name, body in chains.items():
-        lines += [f'chain {name} {{', *body, '}']
-    return '\n'.join([*lines, '}\n'])
 
 
-@functools.lru_cache(maxsize=32)
-def _policy(policy: Policy) -> Sequence[str]:
-    return [*map(_lookup, stages.arrange(policy)), 'drop']
+def _compare_devices(match: str, verdicts: Mapping[str, str]) -> list[str]:
+    return [f'{match} "{name}" {each}' for name, each in verdicts.items()]
 
 
-def _lookup(stage: stages.Stage) -> str:
-    shape = stage.shape
-    fields = list(_key_fields(shape))
-    words = list(_conditions(shape))
-    if len(stage.actions) == 1:
-        ((key, action),) = stage.actions.items()
-        words += [f'{match} == {show(key[n])}' for n, match, show in fields]
-        return ' '.join([*words, _VERDICTS[action]])
-    columns = [
-        [show(key[n]) for key in stage.actions] for n, _, show in fields
-    ]
-    entries = ', '.join(
-        f'{" . ".join(values)} : {_VERDICTS[action]}'
-        for values, action in zip(
-            zip(*columns, strict=True), stage.actions.values(), strict=True
-        )
-    )
-    words.append(' . '.join(match for _, match, _ in fields))
-    return ' '.join([*words, f'vmap {{ {entries} }}'])
+def _look_up_device(match: str, verdicts: Mapping[str, str]) -> list[str]:
+    items = ', '.join(f'"{name}" : {each}' for name, each in verdicts.items())
+    return [f'{match} vmap {{ {items} }}'] if items else []
 
 
-def _conditions(shape: stages.Shape) -> Iterator[str]:
-    # nft knows a port's type only after both the family and the protocol.
-    yield f'meta nfproto ipv{shape.version}'
-    if shape.protocol is not None:
-        yield f'ct protocol {shape.protocol}'
-    for side, ports in _sides(shape.source_ports, shape.destination_ports):
-        if ports and ports != rules.ALL_PORTS:
-            yield f'ct {side} proto-src {ports[0]}-{ports[1]}'
-
-
-def _key_fields(
-    shape: stages.Shape,
-) -> Iterator[tuple[int, str, Callable[[int], str]]]:
-    """Yield each used part of a key: its place, match and spelling."""
-    bits = rules.ADDRESS_BITS[shape.version]
-    family, show = ('ip', _ipv4) if shape.version == 4 else ('ip6', _ipv6)
-    prefixes = _sides(shape.source_prefix, shape.destination_prefix)
-    for place, (side, prefix) in enumerate(prefixes):
-        if prefix:
-            mask = f' & {show(2**bits - 2 ** (bits - prefix))}'
-            match = f'ct {side} {family} saddr{mask if prefix < bits else ""}'
-            yield place, match, show
-    ranges = _sides(shape.source_ports, shape.destination_ports)
-    for place, (side, ports) in enumerate(ranges, start=2):
-        if ports is None:
-            yield place, f'ct {side} proto-src', str
-
-
-def _sides(source: _T, destination: _T) -> list[tuple[str, _T]]:
-    """The real destination is the source of the replies."""
-    return [('original', source), ('reply', destination)]
-
-
-def _ipv4(address: int) -> str:
-    return str(ipaddress.IPv4Address(address))
-
-
-def _ipv6(address: int) -> str:
-    return ipaddress.IPv6Address(address).exploded
+def _guard_chains(guard: Guard, token: int | None) -> dict[str, list[str]]:
+    name, count = guard.name, f'update @{guard.name} {{ {ranks.FIELD} }}'
+    recall, remember = [], []
+    if token:
+        shift = _TOKEN_SHIFTS[guard.direction]
+        mask, value = 0xFF << shift, token << shift
+        recall = [f'ct mark & {mask:#x} == {value:#x} return']
+        kept = _WHOLE_MARK ^ mask
+        remember = [f'ct mark set ct mark & {kept:#x} | {value:#x}']
+    return {
+        name: [
+            *recall,
+            f'{ranks.FIELD} set {guard.policy.last_rank}',
+            f'jump {guard.policy.entry}',
+            _IF_CURRENT.format(f'goto {name}_decide'),
+            'drop',
+        ],
+        f'{name}_decide': [
+            f'{ranks.has_action(rules.ALLOW)} goto {name}_allow',
+            count,
+            *([f'jump {name}_log'] if guard.log_rate else []),
+            f'{ranks.has_action(rules.REJECT)} goto reject_now',
+            'drop',
+        ],
+        f'{name}_allow': [
+            f'{_IF_FIRST_PACKET} {count}',
+            f'{ranks.FIELD} set 0',
+            *remember,
+        ],
+        **(denials.chains(name, guard.log_rate) if guard.log_rate else {}),
+    }

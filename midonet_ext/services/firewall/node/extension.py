@@ -16,6 +16,7 @@ from midonet_ext.runtime import runner
 from midonet_ext.runtime import timing
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall.node import activity
 from midonet_ext.services.firewall.node import router as node_router
 
 # The node reports this often even with no change, in case a push was lost.
@@ -46,6 +47,8 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         self._reporting = threading.Lock()
         self._reported: rpc.Report | None = None
         self._reports = timing.Schedule(_REPORT_INTERVAL, max_cooldown=0)
+        self._activity = activity.ActivityReader()
+        self._reported_activity: rpc.ActivityReport = {}
         # Start the privsep daemon now, so that the first router need not wait.
         nftables.generations([])
 
@@ -73,6 +76,13 @@ class FirewallExtension(l3_extension.L3AgentExtension):
         # The ports still carry traffic. The table goes with the namespace.
         self._enforcers.pop(data['id'], None)
         self._prepared_ports.pop(data['id'], None)
+
+    def ha_state_change(
+        self, context: n_context.Context, data: l3_extension.HaStateChange
+    ) -> None:
+        """With conntrackd, connections arrive with another node's marks."""
+        if enforcer := self._enforcers.get(data['router_id']):
+            enforcer.distrust_marks()
 
     @extension.handles(objects.FirewallGroupRevision)
     def follow(
@@ -121,6 +131,35 @@ class FirewallExtension(l3_extension.L3AgentExtension):
             with self._reports.run():
                 if outdated := self._report():
                     self._refresh_all(context, outdated)
+
+    @extension.periodic(1)
+    def sweep(self, context: n_context.Context) -> None:
+        """Let the routers' open connections skip the rules."""
+        for enforcer in self._enforcers.copy().values():
+            # A failure to load is recorded, and ``repair`` reports it.
+            with contextlib.suppress(Exception):
+                enforcer.sweep()
+
+    @extension.periodic(2)
+    def read_activity(self, context: n_context.Context) -> None:
+        """Read the counters, and log denied connections."""
+        self._activity.read(self._enforcers.copy().values())
+
+    @extension.periodic(3)
+    def report_activity(self, context: n_context.Context) -> None:
+        """Send the server the counters and logs that have changed."""
+        latest = self._activity.latest
+        changed = {
+            router_id: groups
+            for router_id, groups in latest.items()
+            if groups != self._reported_activity.get(router_id)
+        }
+        again = self._server.report_activity(changed) if changed else []
+        self._reported_activity = {
+            router_id: groups
+            for router_id, groups in latest.items()
+            if router_id not in again
+        }
 
     def _refresh_all(
         self, context: n_context.Context, router_ids: list[str]

@@ -68,9 +68,10 @@ def transaction(
             _check_if_match(context, before)
             yield edit
             session.flush()
-            if revisions.read_number(connection, edited) == before:
-                revisions.advance(connection, edited)
             edit.revision_number = revisions.read_number(connection, edited)
+            if before is not None and edit.revision_number == before:
+                revisions.advance(connection, edited)
+                edit.revision_number = before + 1
             if model is store.Rule:
                 policies = _policies_with_rules(connection, ids)
                 revisions.advance(connection, policies)

@@ -9,6 +9,7 @@ import oslo_messaging
 from midonet_ext.common import rpc as common_rpc
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
+from midonet_ext.services.firewall.server import activity
 from midonet_ext.services.firewall.server import status
 from midonet_ext.services.firewall.server import store
 
@@ -25,10 +26,25 @@ class FirewallEndpoint:
         """Store what a node enforces, and return its outdated routers' ids."""
         with db_api.CONTEXT_WRITER.using(context) as session:
             outdated = status.record(session.connection(), host, routers)
-        # Of two reports that arrive together, neither has seen the other.
         with db_api.CONTEXT_WRITER.using(context) as session:
             status.finish_creations(session.connection(), routers)
         return outdated
+
+    @db_api.retry_if_session_inactive()
+    def report_activity(
+        self,
+        context: n_context.Context,
+        host: str,
+        routers: rpc.ActivityReport,
+    ) -> list[str]:
+        """Store counters and logs, and return the routers to send again."""
+        again = []
+        for router_id, groups in routers.items():
+            with db_api.CONTEXT_WRITER.using(context) as session:
+                connection = session.connection()
+                if not activity.record(connection, host, router_id, groups):
+                    again.append(router_id)
+        return again
 
     @db_api.retry_if_session_inactive()
     def get_router_firewall(

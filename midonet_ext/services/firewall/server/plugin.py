@@ -20,8 +20,7 @@ import oslo_messaging
 import sqlalchemy as sa
 
 from midonet_ext import extensions
-from midonet_ext.common import preload
-from midonet_ext.common import rpc
+from midonet_ext.common import startup
 from midonet_ext.conf import service_plugins
 from midonet_ext.db import engine as db_engine
 from midonet_ext.extensions import _fwaas_large_policies as limits_api
@@ -29,6 +28,7 @@ from midonet_ext.extensions import _fwaas_status_description as status_api
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall.server import checks
 from midonet_ext.services.firewall.server import database
+from midonet_ext.services.firewall.server import diagnostics
 from midonet_ext.services.firewall.server import editing
 from midonet_ext.services.firewall.server import endpoint
 from midonet_ext.services.firewall.server import notifications
@@ -63,13 +63,18 @@ class DatabaseOnlyDriver(driver_api.FirewallDriverDB):
 
 @registry.has_registry_receivers
 @resource_extend.has_resource_extenders
-class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
+class FirewallPlugin(
+    reading.ReadMixin,
+    diagnostics.DiagnosticsMixin,
+    fwaas_plugin_v2.FirewallPluginV2,
+):
     """Serves neutron-fwaas's API. The L3 agents enforce what it stores."""
 
     supported_extension_aliases = [
         firewall_v2.ALIAS,
         limits_api.ALIAS,
         status_api.ALIAS,
+        'fwaas-diagnostics',
     ]
     # midonet_router puts a guarded router only on an agent that has this.
     l3_agent_extension = objects.EXTENSION_NAME
@@ -83,8 +88,7 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
         )
         # Skip the stock constructor, which only loads a service_provider.
         super(fwaas_plugin_v2.FirewallPluginV2, self).__init__()
-        preload.policy_in_each_worker()
-        rpc.reconnect_promptly()
+        startup.prepare_server()
         for package in fwaas_extensions, extensions:
             neutron_extensions.append_api_extensions_path(package.__path__)
         self.driver_name = 'midonet'
@@ -270,8 +274,10 @@ class FirewallPlugin(reading.ReadMixin, fwaas_plugin_v2.FirewallPluginV2):
     def _ensure_update_firewall_rule(
         self, context: Context, fwr_id: str
     ) -> None:
-        """Check only that the rule exists; its groups may be pending."""
-        self.driver.get_firewall_rule(context, fwr_id)
+        """Allow the edit even if the rule's groups are pending.
+
+        The driver's next step is to load the rule, or refuse an unknown one.
+        """
 
     def _validate_ports_for_firewall_group(
         self, context: Context, project_id: str, fwg_ports: list[str]

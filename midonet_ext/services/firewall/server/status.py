@@ -93,7 +93,6 @@ def record(
             if group_id in wanted[router_id]
         },
     )
-    finish_creations(connection, report)
     return [
         router_id
         for router_id, groups in report.items()
@@ -102,7 +101,11 @@ def record(
 
 
 def finish_creations(connection: sa.Connection, report: rpc.Report) -> None:
-    """End PENDING_CREATE for the report's groups that are fully in force."""
+    """End PENDING_CREATE for the report's groups that are fully in force.
+
+    Call this once ``record`` is committed. Of two reports that arrive
+    together, neither sees the other before then.
+    """
     reported = {group_id for groups in report.values() for group_id in groups}
     for batch in db_engine.batches(reported):
         new = _placements_by_group(connection, batch, _IS_CREATED.is_not(True))
@@ -123,9 +126,12 @@ def _replace_rows(
 ) -> None:
     """Make a host's rows match its report, writing only what differs."""
     table = firewall_models.FirewallReport
+    query = sa.select(
+        table.router_id, table.group_id, table.revision, table.error
+    )
     stored = {
         (row.router_id, row.group_id): (row.revision, row.error)
-        for row in connection.execute(sa.select(table).filter_by(host=host))
+        for row in connection.execute(query.filter_by(host=host))
     }
     for key in sorted(stored.keys() | reported.keys()):
         if stored.get(key) == reported.get(key):

@@ -3,14 +3,16 @@
 
 from collections.abc import Collection
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 from neutron.db.models import l3 as l3_models
 from neutron_fwaas.db.firewall.v2 import models as fwaas
 import sqlalchemy as sa
 
+from midonet_ext.common import resources
 from midonet_ext.db.models import firewall as firewall_models
 from midonet_ext.services.firewall import objects
+from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.server import revisions
 from midonet_ext.services.firewall.server import stored_rules
 
@@ -23,6 +25,17 @@ Rule = fwaas.FirewallRuleV2
 
 # No constraint keeps two rules from having one position.
 RULE_ORDER = PolicyRule.position, PolicyRule.firewall_rule_id
+
+CLOSING_DENY = resources.PolicyRule(
+    id=None, name=None, position=None, action=rules.DENY
+)
+
+
+class EnabledRule(NamedTuple):
+    """A policy's rule, as the API names it and as the nodes get it."""
+
+    rule: resources.PolicyRule
+    line: str
 
 
 def select_group_ports(
@@ -84,6 +97,7 @@ def delete_group_records(connection: sa.Connection, group_id: str) -> None:
     for table in (
         firewall_models.FirewallRevision,
         firewall_models.FirewallReport,
+        firewall_models.FirewallLog,
     ):
         connection.execute(sa.delete(table).filter_by(group_id=group_id))
 
@@ -92,7 +106,8 @@ def router_firewall(
     connection: sa.Connection, router_id: str
 ) -> objects.RouterFirewall:
     """Return all that a node needs to enforce a router's groups."""
-    lines = functools.cache(functools.partial(_policy_lines, connection))
+    read = functools.cache(functools.partial(enabled_rules, connection))
+    log = firewall_models.FirewallLog
     groups = {}
     for row in connection.execute(
         select_group_ports(
@@ -104,17 +119,26 @@ def router_firewall(
             # The device is named after this id. The group's own copy is as
             # the user typed it, which MariaDB matches in any letter case.
             RouterPort.port_id,
+            log.rate_limit,
         )
+        .outerjoin(log, sa.and_(log.group_id == Group.id, log.enabled))
         .where(RouterPort.router_id == router_id)
         .order_by(Group.id, RouterPort.port_id)
     ).all():
         if row.id not in groups:
+            ingress, egress = (
+                read(policy_id if row.admin_state_up else None)
+                for policy_id in (row.ingress, row.egress)
+            )
             groups[row.id] = objects.RouterFirewallGroup(
                 id=row.id,
                 revision=row.revision,
                 port_ids=[],
-                ingress=lines(row.ingress) if row.admin_state_up else [],
-                egress=lines(row.egress) if row.admin_state_up else [],
+                ingress=[each.line for each in ingress],
+                egress=[each.line for each in egress],
+                ingress_rule_ids=[each.rule['id'] for each in ingress],
+                egress_rule_ids=[each.rule['id'] for each in egress],
+                log_rate=row.rate_limit or 0,
             )
         groups[row.id].port_ids.append(row.port_id)
     return objects.RouterFirewall(groups=list(groups.values()))
@@ -128,16 +152,41 @@ def ports_in_groups(
     return list(connection.scalars(query))
 
 
-def _policy_lines(
+def policy_of_group(
+    connection: sa.Connection, group_id: str, direction: str
+) -> str | None:
+    column = getattr(Group, f'{direction}_firewall_policy_id')
+    return connection.scalar(sa.select(column).where(Group.id == group_id))
+
+
+def enabled_rules(
     connection: sa.Connection, policy_id: str | None
-) -> list[str]:
+) -> list[EnabledRule]:
+    """Return the rules that take effect, in order."""
     if policy_id is None:
         return []
+    # An admin may have put another project's private rule into the policy.
+    is_visible = sa.or_(Rule.shared, Rule.project_id == Policy.project_id)
     columns = stored_rules.StoredRule.__annotations__
     rows = connection.execute(
-        sa.select(*(getattr(Rule, name) for name in columns))
+        sa.select(
+            Rule.id,
+            Rule.enabled,
+            sa.case((is_visible, Rule.name)).label('name'),
+            *(getattr(Rule, name) for name in columns),
+        )
         .join(PolicyRule, PolicyRule.firewall_rule_id == Rule.id)
-        .where(PolicyRule.firewall_policy_id == policy_id, Rule.enabled)
+        .join(Policy, Policy.id == PolicyRule.firewall_policy_id)
+        .where(Policy.id == policy_id)
         .order_by(*RULE_ORDER)
     )
-    return list(map(stored_rules.to_line, rows.all()))
+    return [
+        EnabledRule(
+            resources.PolicyRule(
+                id=row.id, name=row.name, position=position, action=row.action
+            ),
+            stored_rules.to_line(row),
+        )
+        for position, row in enumerate(rows.all(), start=1)
+        if row.enabled
+    ]

@@ -9,7 +9,6 @@ from oslo_config import cfg
 import oslo_messaging
 
 from midonet_ext import extensions
-from midonet_ext.common import preload
 from midonet_ext.conf import lbaas as conf
 from midonet_ext.conf import sections
 from midonet_ext.extensions import _loadbalancer as definition
@@ -61,7 +60,8 @@ class LoadBalancerPlugin(
 
     def __init__(self) -> None:
         super().__init__()
-        preload.policy_in_each_worker()
+        self.service = service.PoolService()
+        self.add_worker(self.service.worker)
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         cfg.CONF.register_opts(conf.QUOTA_OPTS, 'QUOTAS')
         options = sections.read(cfg.CONF, conf.GROUP, conf.OPTS, ['providers'])
@@ -70,8 +70,6 @@ class LoadBalancerPlugin(
         types.add_provider_configuration(
             definition.PLUGIN_TYPE, _Providers(self.providers)
         )
-        self.service = service.PoolService()
-        self.add_worker(self.service.worker)
 
     def get_plugin_type(self) -> str:
         return definition.PLUGIN_TYPE

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """The API's ``/lb/pools``."""
 
+import dataclasses
+
 from neutron.common import utils as n_utils
 from neutron.services import provider_configuration
 from neutron_lib.db import api as db_api
@@ -16,6 +18,7 @@ from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import access
 from midonet_ext.services.loadbalancer.server import editing
 from midonet_ext.services.loadbalancer.server import errors
+from midonet_ext.services.loadbalancer.server import hosts
 from midonet_ext.services.loadbalancer.server import monitors
 from midonet_ext.services.loadbalancer.server import statistics
 from midonet_ext.services.loadbalancer.server import store
@@ -54,6 +57,10 @@ class PoolMixin(editing.EditingMixin):
         row = models.Pool(id=uuidutils.generate_uuid())
         editing.set_columns(row, body)
         with self._editing(context) as edit:
+            filters = hosts.filters_of_subnets(
+                edit.session.connection(), request.driver, [row.subnet_id]
+            )
+            request = dataclasses.replace(request, host_filters=filters)
             edit.bindings.create(row.id, request)
             edit.session.add(row)
             edit.session.flush()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Bind a VIP's port to the host of its pool, and to no other."""
 
+import contextlib
 import contextvars
 from typing import NamedTuple
 
@@ -21,13 +22,12 @@ from sqlalchemy import orm
 from midonet_ext._i18n import _
 from midonet_ext.common import service_protocol
 from midonet_ext.db.models import loadbalancer as models
+from midonet_ext.moves import ports
 from midonet_ext.scheduler import bindings
 from midonet_ext.services.framework import service
+from midonet_ext.services.loadbalancer import kind
 
 Agent, Binding, Device = bindings.Agent, bindings.Binding, bindings.Device
-
-# The driver that binds the ports of its pools.
-_DRIVER = 'haproxy'
 
 
 class _Request(NamedTuple):
@@ -64,10 +64,17 @@ class PortBindingEndpoint:
             port_id = session.scalar(
                 sa.select(models.Vip.port_id).filter_by(pool_id=pool_id)
             )
-        if not (is_hosted and port_id):
-            return is_hosted
+            if not (is_hosted and port_id):
+                return is_hosted
+            request = _Request(host, pool_id, port_id)
+            is_released = _is_still_current(
+                session, request
+            ) and ports.release(context, port_id, host)
+        if is_released:
+            ports.bind_released(context, port_id)
+            return True
         changes = {'admin_state_up': True, portbindings.HOST_ID: host}
-        token = _request.set(_Request(host, pool_id, port_id))
+        token = _request.set(request)
         try:
             directory.get_plugin().update_port(
                 context, port_id, {'port': changes}
@@ -81,6 +88,15 @@ class PortBindingEndpoint:
         finally:
             _request.reset(token)
         return True
+
+    @db_api.retry_if_session_inactive()
+    def is_vip_port_up(
+        self, context: n_context.Context, host: str, pool_id: str
+    ) -> bool:
+        """Return whether the port is active on a host."""
+        with contextlib.suppress(ports.BindingFailed):
+            return bool(ports.are_up(context, is_port_of(pool_id), host))
+        return False
 
     @registry.receives(resources.PORT, [events.PRECOMMIT_UPDATE])
     def _refuse_outdated(
@@ -100,8 +116,17 @@ class PortBindingEndpoint:
             raise _Outdated()
 
 
+def is_port_of(pool_id: str) -> sa.ColumnElement[bool]:
+    """Return SQL that is true for the port of a pool's enabled VIP."""
+    vip = sa.select(models.Vip.port_id).where(
+        models.Vip.pool_id == pool_id, models.Vip.admin_state_up
+    )
+    is_its: sa.ColumnElement[bool] = ports.Port.id.in_(vip)
+    return is_its
+
+
 def misbound_pool_ids(session: orm.Session) -> list[str]:
-    """Return the pools that are up on one host, with their port on another."""
+    """Return the pools whose port is not bound where they are up."""
     port = ml2_models.PortBinding
     return list(
         session.scalars(
@@ -111,12 +136,13 @@ def misbound_pool_ids(session: orm.Session) -> list[str]:
             .join(models.Vip, models.Vip.pool_id == Binding.resource_id)
             .join(port, port.port_id == models.Vip.port_id)
             .where(
-                Binding.driver == _DRIVER,
+                Binding.driver == kind.PLUGGING_DRIVER,
                 Binding.reported >= Binding.revision,
                 Binding.error.is_(None),
                 models.Vip.admin_state_up,
                 port.host != '',
-                sa.func.lower(port.host) != sa.func.lower(Agent.host),
+                (sa.func.lower(port.host) != sa.func.lower(Agent.host))
+                | port.vif_type.in_(ports.NOT_BOUND),
             )
             .order_by(Binding.resource_id)
         )

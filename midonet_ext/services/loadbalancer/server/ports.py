@@ -27,7 +27,7 @@ from midonet_ext.services.loadbalancer.server import editing
 Context = n_context.Context
 
 # This prefix of ``device_id`` tells our ports from other load balancers'.
-_DEVICE_PREFIX = 'midonet-vip-'
+DEVICE_PREFIX = 'midonet-vip-'
 _ORPHAN_AGE = datetime.timedelta(minutes=10)
 
 
@@ -66,7 +66,7 @@ def create(
     ):
         port['fixed_ips'].append({'subnet_id': other['id']})
     port['device_owner'] = kind.PORT_OWNER
-    port['device_id'] = _DEVICE_PREFIX + vip['id']
+    port['device_id'] = DEVICE_PREFIX + vip['id']
     try:
         port = plugin_utils.create_port(_core(), context, {'port': port})
     except ipam_exc.IpAddressAlreadyAllocated:
@@ -96,7 +96,7 @@ def delete_orphans(context: Context) -> None:
             .join(stamps, stamps.id == port.standard_attr_id)
             .where(
                 port.device_owner == kind.PORT_OWNER,
-                port.device_id.startswith(_DEVICE_PREFIX),
+                port.device_id.startswith(DEVICE_PREFIX),
                 port.id.not_in(sa.select(models.Vip.port_id)),
                 stamps.created_at < timeutils.utcnow() - _ORPHAN_AGE,
             )

@@ -2,6 +2,7 @@
 """The load balancers' part in the service framework."""
 
 from collections.abc import Collection
+import contextlib
 import ipaddress
 
 from neutron.db import models_v2
@@ -11,12 +12,17 @@ from oslo_log import log as logging
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import loadbalancer as models
+from midonet_ext.moves import ports as moved_ports
 from midonet_ext.runtime import jobs
 from midonet_ext.scheduler import bindings
+from midonet_ext.scheduler import placement
+from midonet_ext.scheduler import reachability
 from midonet_ext.services.framework import service
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer import messages
+from midonet_ext.services.loadbalancer.server import hosts
 from midonet_ext.services.loadbalancer.server import port_binding
 from midonet_ext.services.loadbalancer.server import ports
 from midonet_ext.services.loadbalancer.server import statistics
@@ -75,15 +81,42 @@ class PoolService(service.Service):
             .values(healthy=is_healthy)
         )
 
-    def _repair_bindings(self) -> float:
-        """Advance each pool whose VIP's port is bound to the wrong host.
+    def host_filters(
+        self, connection: sa.Connection, state: bindings.State
+    ) -> reachability.HostFilters:
+        return hosts.filters_of_pool(connection, state)
 
-        The new revision makes the agent read the port again, and bind it.
+    def why_not_serving(
+        self, context: n_context.Context, state: bindings.State
+    ) -> str | None:
+        if state.driver != kind.PLUGGING_DRIVER:
+            return None
+        port = port_binding.is_port_of(state.resource_id)
+        is_up = moved_ports.are_up(context, port, state.host or '')
+        return "its VIP's port is not up yet" if is_up is False else None
+
+    def names(
+        self, session: orm.Session, resource_ids: Collection[str]
+    ) -> dict[str, str]:
+        query = sa.select(models.Pool.id, models.Pool.name)
+        return {
+            row.id: row.name
+            for batch in db_engine.batches(resource_ids)
+            for row in session.execute(query.where(models.Pool.id.in_(batch)))
+        }
+
+    def _repair_bindings(self) -> float:
+        """Advance each pool whose VIP's port is not bound to the pool's host.
+
+        The new revision makes the agent read the port again, and bind it. If
+        the host does not reach the port's network, the pool moves.
         """
         with self.editing(n_context.get_admin_context()) as edit:
             for pool_id in port_binding.misbound_pool_ids(edit.session):
-                LOG.warning('The port of pool %s is bound elsewhere', pool_id)
-                edit.advance(pool_id)
+                LOG.warning('The port of pool %s needs binding', pool_id)
+                if state := edit.advance(pool_id):
+                    with contextlib.suppress(placement.NothingFits):
+                        edit.move_if_unfit(state)
         return _SWEEP_INTERVAL
 
 
@@ -159,7 +192,8 @@ def _describe_port(
     binding = ml2_models.PortBinding
     row = session.execute(
         sa.select(port.id, port.network_id, port.mac_address)
-        .add_columns(port.admin_state_up, models_v2.Network.mtu, binding.host)
+        .add_columns(port.admin_state_up, models_v2.Network.mtu)
+        .add_columns(binding.host, binding.vif_type)
         .join(models_v2.Network, models_v2.Network.id == port.network_id)
         .outerjoin(binding, binding.port_id == port.id)
         .where(port.id == port_id)
@@ -180,12 +214,13 @@ def _describe_port(
         routes.update(
             session.execute(own.filter_by(subnet_id=subnet_id)).all()
         )
+    is_bound = row.vif_type not in moved_ports.NOT_BOUND
     return {
         'id': row.id,
         'network_id': row.network_id,
         'mac_address': row.mac_address,
         'mtu': row.mtu,
-        'host': row.host if row.admin_state_up else None,
+        'host': row.host if row.admin_state_up and is_bound else None,
         'addresses': addresses,
         'routes': routes,
     }

@@ -10,6 +10,7 @@ from neutron_lib import context as n_context
 from midonet_ext.common import lbaas_fields
 from midonet_ext.db.models import loadbalancer as models
 from midonet_ext.scheduler import bindings
+from midonet_ext.services.loadbalancer.server import port_status
 
 Row = models.Pool | models.Vip | models.PoolMember | models.Monitor
 # A resource of any kind, or the fields of it that a request has selected.
@@ -91,6 +92,22 @@ def from_rows(context: n_context.Context, rows: Sequence[Row]) -> list[View]:
     ]
 
 
+def pool_status(state: bindings.State) -> bindings.Status:
+    """Return a pool's status. A pool is pending while anything in it is."""
+    return state.status(1, state.revision)
+
+
+def member_status(
+    state: bindings.State, created: int, changed: int, healthy: bool
+) -> bindings.Status:
+    """Return a member's status, from its pool's binding and its columns."""
+    status = state.status(created, changed)
+    if status.name == constants.ACTIVE and not healthy:
+        reason = 'It fails its health check.'
+        return bindings.Status(constants.INACTIVE, reason)
+    return status
+
+
 def _pool_ids(row: Row) -> Iterable[str]:
     if isinstance(row, models.Monitor):
         return (link.pool_id for link in row.links)
@@ -102,7 +119,9 @@ class _Builder:
 
     def __init__(self, context: n_context.Context, pool_ids: set[str]) -> None:
         self._is_admin = context.is_admin
-        self._states = bindings.states(context.session.connection(), pool_ids)
+        self._states = port_status.states(
+            context.session.connection(), pool_ids
+        )
 
     def fields(self, row: Row) -> Mapping[str, object]:
         if isinstance(row, models.Pool):
@@ -121,8 +140,7 @@ class _Builder:
             'subnet_id': row.subnet_id,
             'protocol': row.protocol,
             'lb_method': row.lb_method,
-            # A pool is pending while anything in it is.
-            **self._status_fields(state.status(1, state.revision)),
+            **self._status_fields(pool_status(state)),
             'provider': state.driver,
             'availability_zone_hints': state.zone_list,
             'vip_id': row.vip.id if row.vip else None,
@@ -153,18 +171,14 @@ class _Builder:
         }
 
     def _member(self, row: models.PoolMember) -> _MemberFields:
-        status = self._part_status(row)
-        if status['status'] == constants.ACTIVE and not row.healthy:
-            status = {
-                'status': constants.INACTIVE,
-                'status_description': 'It fails its health check.',
-            }
+        state = self._states[row.pool_id]
+        status = member_status(state, row.created, row.changed, row.healthy)
         return {
             'pool_id': row.pool_id,
             'address': row.address,
             'protocol_port': row.protocol_port,
             'weight': row.weight,
-            **status,
+            **self._status_fields(status),
         }
 
     def _monitor(self, row: models.Monitor) -> _MonitorFields:

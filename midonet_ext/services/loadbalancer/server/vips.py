@@ -63,10 +63,10 @@ class VipMixin(editing.EditingMixin):
             pool = store.get(context, models.Pool, row.pool_id)
             _check_pool(row, pool)
             addresses.check_vip(edit.session, pool, row)
-            if state and state.device_id is None:
-                edit.bindings.move(state)
             row.created = row.changed = edit.advance(pool.id)
             edit.session.add(row)
+            if state:
+                edit.bindings.move_if_unfit(state)
             return store.show_changed(context, row)
 
     @db_api.retry_if_session_inactive()
@@ -77,13 +77,16 @@ class VipMixin(editing.EditingMixin):
             pool, revision = edit.advance_and_schedule(
                 body.get('pool_id', row.pool_id)
             )
-            if pool.id != row.pool_id:
+            changes_pool = pool.id != row.pool_id
+            if changes_pool:
                 _check_pool(row, pool)
                 addresses.check_vip(edit.session, pool, row)
                 edit.advance(row.pool_id)
                 row.created = 0
             _assign(row, body)
             row.changed = revision
+            if changes_pool and (state := edit.bindings.advance(pool.id)):
+                edit.bindings.move_if_unfit(state)
             return store.show_changed(context, row)
 
     def delete_vip(self, context: Context, id: str) -> None:

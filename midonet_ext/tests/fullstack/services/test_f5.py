@@ -32,7 +32,7 @@ def test_devices_fill_by_capacity_and_a_failed_one_is_avoided(
 
     def new_pool():
         pool = api.pool(farm.subnet, provider='F5')
-        api.member(pool, '10.9.0.200')
+        api.member(pool, farm.sites[0].address)
         api.vip(pool)
         return api.wait(pool)['id']
 

@@ -8,32 +8,38 @@ from neutron_lib import constants
 
 from midonet_ext.common import rpc
 from midonet_ext.services.firewall import objects
-from midonet_ext.services.firewall import rules
+from midonet_ext.services.firewall.node import classifier
 from midonet_ext.services.firewall.node import compiler
+from midonet_ext.services.firewall.node import table
 
 WEB = 'allow 4 tcp * * * 80'
 SSH = 'allow 4 tcp * * * 22'
 BAD = 'allow 4 tcp * * * 99999'
+# Marks a load that deletes the table before it fills it.
+REPLACED = {'replaced': True}
+_compile_router = compiler.compile_router
 
 
-def group(name='g1', revision=1, ports=('a',), ingress=(WEB,), egress=()):
+def group(
+    name='g1', revision=1, ports=('a',), ingress=(WEB,), egress=(), **more
+):
     return objects.RouterFirewallGroup(
         id=name,
         revision=revision,
         port_ids=list(ports),
         ingress=list(ingress),
         egress=list(egress),
+        **more,
     )
 
 
 def script(**ingress):
-    """Return the script that gives these ports these ingress rules."""
-    return compiler.compile_router(
-        {
-            f'qr-{port}': compiler.PortPolicies(tuple(map(rules.parse, lines)))
-            for port, lines in ingress.items()
-        }
-    )
+    """Describe a load that gives these ports these ingress rules."""
+    return {
+        (f'qr-{port}', direction): classifier.digest(its_lines)
+        for port, lines in ingress.items()
+        for direction, its_lines in (('ingress', lines), ('egress', ()))
+    }
 
 
 def drops(*ports):
@@ -50,7 +56,7 @@ class Nftables:
     """Takes the place of ``privileged.nftables``."""
 
     def __init__(self):
-        # The scripts that were loaded, by namespace.
+        # What was loaded, as ``script`` describes it, by namespace.
         self.scripts = collections.defaultdict(list)
         self.generation = collections.Counter()
         self.attempts = 0
@@ -59,13 +65,36 @@ class Nftables:
         self.is_daemon_dead = False
         # Whether another program commits during each of our transactions.
         self.is_contended = False
+        # The arguments with which the latest table was compiled.
+        self.guards, self.tokens = (), {}
+        # The elements of each set.
+        self.sets = {}
+
+    def compile_router(self, guards, tokens):
+        self.guards, self.tokens = guards, tokens
+        return _compile_router(guards, tokens)
+
+    def list_names(self, namespace, name):
+        self._check_daemon()
+        return [], []
+
+    def read_sets(self, namespace, name):
+        self._check_daemon()
+        return self.sets
 
     def load(self, namespace, text):
         self.attempts += 1
         self._check_daemon()
         if self.error:
             return self.error, None
-        self.scripts[namespace].append(text)
+        loaded = {
+            (device, guard.direction): guard.policy.digest
+            for guard in self.guards
+            for device in guard.devices
+        }
+        if loaded and text.startswith(table.REMOVAL):
+            loaded |= REPLACED
+        self.scripts[namespace].append(loaded)
         self.generation[namespace] += 1 + self.is_contended
         return None, None if self.is_contended else self.generation[namespace]
 
@@ -118,6 +147,9 @@ class Server:
         self.wanted = collections.defaultdict(list)
         self.fetches = []
         self.reports = []
+        self.activities = []
+        # The routers whose activity it cannot store yet.
+        self.unknown = []
         self.is_silent = False
 
     def groups(self, context, router_id):
@@ -134,6 +166,11 @@ class Server:
             if {name: each['revision'] for name, each in outcomes.items()}
             != {each.id: each.revision for each in self.wanted[router_id]}
         ]
+
+    def report_activity(self, routers):
+        self._check_silence()
+        self.activities.append(routers)
+        return self.unknown
 
     def _check_silence(self):
         if self.is_silent:

@@ -26,3 +26,14 @@ def test_nodes_of_both_rpc_versions_get_the_same_firewall(monkeypatch):
         context, 'node', 'router', version
     )
     assert pulled == fetched == firewall.obj_to_primitive()
+
+
+def test_an_older_node_gets_only_the_fields_that_it_knows():
+    known = {'id': 'g', 'revision': 3, 'port_ids': [], 'ingress': []}
+    group = objects.RouterFirewallGroup(
+        **known, ingress_rule_ids=[], egress_rule_ids=[], log_rate=5
+    )
+    sent = objects.RouterFirewall(groups=[group]).obj_to_primitive('1.0')
+    (sent_group,) = sent['versioned_object.data']['groups']
+    assert sent_group['versioned_object.version'] == '1.0'
+    assert sent_group['versioned_object.data'] == known

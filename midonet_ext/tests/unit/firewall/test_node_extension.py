@@ -9,6 +9,7 @@ from midonet_ext.runtime import timing
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.node import extension as node_extension
+from midonet_ext.services.firewall.node import ranks
 from midonet_ext.tests.unit.firewall import fake_node
 from midonet_ext.tests.unit.firewall.fake_node import BAD
 from midonet_ext.tests.unit.firewall.fake_node import SSH
@@ -238,3 +239,43 @@ def test_a_leaving_router_keeps_its_table_and_is_forgotten(
     assert loaded == [script(a=[WEB])]
     assert server.fetches == []
     assert server.reports[-1] == {}
+
+
+def test_an_ha_transition_clears_the_marks_again(running, nft, clear_marks):
+    running.sweep(None)
+    running.ha_state_change(None, {'router_id': 'r1', 'state': 'primary'})
+    assert nft.tokens == {}
+    running.sweep(None)
+    assert nft.tokens
+    assert clear_marks.call_count == 2
+
+
+def test_activity_is_sent_when_it_changes_until_it_is_stored(
+    running, nft, server, skip_time
+):
+    def send(packets):
+        counter = {'packets': packets, 'bytes': 40 * packets}
+        element = {'val': f'0:{ranks.of(0, "allow")}', 'counter': counter}
+        nft.sets = {nft.guards[0].name: [element]}
+        skip_time(60)
+        running.read_activity(None)
+        server.activities.clear()
+        running.report_activity(None)
+        return [
+            a['r1']['g1']['counters']['ingress'] for a in server.activities
+        ]
+
+    server.wanted['r1'] = [group(revision=2, ingress_rule_ids=['web'])]
+    push(running, 2)
+    server.unknown = ['r1']
+    assert send(1) == [{'web': [1, 40], 'default': [0, 0]}]
+    server.unknown = []
+    assert send(1)
+    assert not send(1)
+    server.is_silent = True
+    with pytest.raises(common_rpc.NoAnswer):
+        send(2)
+    server.is_silent = False
+    assert send(2) == [{'web': [2, 80], 'default': [0, 0]}]
+    nft.is_daemon_dead = True
+    assert not send(3)

@@ -6,10 +6,11 @@ import threading
 
 import pytest
 
+from midonet_ext.privileged import nftables
 from midonet_ext.runtime import timing
-from midonet_ext.services.firewall.node import compiler
 from midonet_ext.services.firewall.node import router as node_router
 from midonet_ext.tests.unit.firewall.fake_node import BAD
+from midonet_ext.tests.unit.firewall.fake_node import REPLACED
 from midonet_ext.tests.unit.firewall.fake_node import SSH
 from midonet_ext.tests.unit.firewall.fake_node import WEB
 from midonet_ext.tests.unit.firewall.fake_node import drops
@@ -73,7 +74,7 @@ def test_the_table_goes_with_the_last_group(enforcer, enforce, loaded):
     enforce(group())
     assert enforcer.needs_watching
     enforce()
-    assert loaded[-1] == compiler.REMOVAL
+    assert loaded[-1] == script()
     assert enforcer.outcomes == {}
     assert not enforcer.needs_watching
 
@@ -126,7 +127,7 @@ def test_a_failed_load_locks_down_until_one_works(
 
     setattr(nft, fault, None)
     repair()
-    assert loaded[-1] == compiler.REMOVAL + script(a=[SSH], b=[WEB])
+    assert loaded[-1] == REPLACED | script(a=[SSH], b=[WEB])
     assert iptables.in_kernel == set()
     assert enforcer.outcomes['g1'] == {'revision': 2, 'error': None}
 
@@ -143,7 +144,7 @@ def test_ports_stay_closed_until_their_rules_are_loaded(
     nft.error = 'no memory'
     enforce(group())
     nft.error = None
-    monkeypatch.setattr(node_router.nftables, 'load', load)
+    monkeypatch.setattr(nftables, 'load', load)
     repair()
     assert closed_during_load == [drops('a')]
 
@@ -267,3 +268,84 @@ def test_a_silent_server_delays_no_repair(
     assert isinstance(refresh.exception(), TimeoutError)
     assert loaded == [script(a=[WEB])] * 2
     assert enforcer.outcomes == {'g1': APPLIED}
+
+
+def test_no_token_is_used_until_the_marks_are_cleared(
+    enforcer, enforce, nft, clear_marks, skip_time
+):
+    enforce(group())
+    assert nft.tokens == {}
+    clear_marks.side_effect = OSError('no such program')
+    for _ in range(2):
+        enforcer.sweep()
+    assert (nft.tokens, enforcer.error, clear_marks.call_count) == (
+        {},
+        None,
+        1,
+    )
+
+    clear_marks.side_effect = None
+    skip_time(1)
+    for _ in range(2):
+        enforcer.sweep()
+    assert len(set(nft.tokens.values())) == clear_marks.call_count == 2
+
+
+@pytest.mark.parametrize('changes_between_sweeps', [1, 100, 400])
+def test_a_token_is_reused_only_after_a_sweep(
+    enforcer, enforce, nft, clear_marks, changes_between_sweeps
+):
+    # The policy that each token may stand for in some connection's mark.
+    in_marks, sweeps = {}, []
+
+    def note_tokens():
+        for policy, token in nft.tokens.items():
+            assert in_marks.setdefault(token, policy) == policy
+
+    def clear(namespace):
+        sweeps.append(in_marks.clear())
+        # Packets flow, and policies change, while conntrack works.
+        note_tokens()
+        enforce(group(ingress=[f'deny 4 udp * * * {len(sweeps)}']))
+        note_tokens()
+
+    clear_marks.side_effect = clear
+    for port in range(1, 900):
+        enforce(group(ingress=[f'allow 4 tcp * * * {port}']))
+        note_tokens()
+        if port % changes_between_sweeps == 1 % changes_between_sweeps:
+            enforcer.sweep()
+            note_tokens()
+        assert len(nft.tokens) == 2 or changes_between_sweeps > 1
+    assert 3 <= len(sweeps) <= 5
+
+
+def test_a_table_that_was_changed_withdraws_the_tokens(
+    enforcer, enforce, repair, nft, router, clear_marks
+):
+    def change_table(*unused):
+        nft.generation[router.ns_name] += 1
+        repair()
+
+    enforce(group())
+    clear_marks.side_effect = change_table
+    enforcer.sweep()
+    assert nft.tokens == {}
+    clear_marks.side_effect = None
+    enforcer.sweep()
+    assert nft.tokens
+    change_table()
+    assert nft.tokens == {}
+
+
+def test_an_ha_backup_trusts_no_mark(
+    enforcer, enforce, nft, router, clear_marks
+):
+    router.ha_state = 'primary'
+    enforce(group())
+    enforcer.sweep()
+    assert nft.tokens
+    router.ha_state = 'backup'
+    enforcer.distrust_marks()
+    enforcer.sweep()
+    assert nft.tokens == {}

@@ -212,7 +212,7 @@ def test_a_change_reads_no_row_and_a_poll_mends_a_lost_one(
     assert [each for each in statements if 'FROM midonet_hosts' in each] == []
     assert agents().keys() == {'a', f'a#{old[:8]}'}
     with engine.begin() as connection:
-        connection.execute(sa.delete(host_models.Host))
+        connection.execute(sa.delete(host_models.MirroredHost))
     poller.poll()
     assert agents()['a']['id'] == new
     assert agents()['a']['configurations']['interfaces']

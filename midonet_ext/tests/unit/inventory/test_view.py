@@ -87,10 +87,10 @@ def store(engine, agents, hosts):
     """Fill both tables, and return the agents that the API should show."""
     with engine.begin() as connection:
         connection.execute(sa.delete(agent_model.Agent))
-        connection.execute(sa.delete(host_models.Host))
+        connection.execute(sa.delete(host_models.MirroredHost))
         for host in hosts:
             connection.execute(
-                sa.insert(host_models.Host).values(
+                sa.insert(host_models.MirroredHost).values(
                     hostname=host['host'],
                     stale=False,
                     interfaces='[]',

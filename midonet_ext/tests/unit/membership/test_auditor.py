@@ -16,7 +16,8 @@ def audit(rig):
         rig.skip_time(after)
         job.step()
         return rig.rows(
-            membership_models.Finding.kind, membership_models.Finding.agent_id
+            membership_models.FindingRecord.kind,
+            membership_models.FindingRecord.agent_id,
         )
 
     return step

@@ -14,7 +14,7 @@ class Routers(workload.NeutronWorkload):
     """The agents are in a real table, and the bindings are attributes."""
 
     agent_type = 'L3 agent'
-    arrive = why_not_ready = leave = None
+    requirements = arrive = why_not_ready = leave = None
 
     def __init__(self, engine):
         self.engine, self.agents = engine, []
@@ -50,7 +50,7 @@ def routers(either_engine, monkeypatch):
             return connection.execute(query).all()
 
     routers = Routers(either_engine)
-    monkeypatch.setattr(workload, '_read', read)
+    monkeypatch.setattr(workload, 'read', read)
     monkeypatch.setattr(
         workload.Agent, 'get_objects', lambda *_, **__: routers.agents
     )

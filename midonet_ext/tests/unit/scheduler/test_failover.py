@@ -22,6 +22,7 @@ class Watch:
 
     def __init__(self, pools):
         self.pools, self.now, self.woken = pools, 0, set()
+        self.filters = {}
         self.agents = {h: StandIn(pools.engine, h, haproxy=6) for h in 'abc'}
         for _ in range(12):
             pools.add()
@@ -32,6 +33,9 @@ class Watch:
             self.woken.update,
             per_minute=6,
             clock=lambda: self.now,
+            host_filters=lambda _, state: self.filters.get(
+                state.resource_id, {}
+            ),
         )
 
     def run(self, seconds):
@@ -61,6 +65,14 @@ def watch(pools):
     watch = Watch(pools)
     assert watch.run(PERIOD + 5) == EVEN
     return watch
+
+
+def test_a_pool_that_no_other_host_reaches_holds_up_no_other(watch):
+    first, *_ = (i for i, s in watch.pools.states().items() if s.host == 'a')
+    watch.filters[first] = {'not on its network': lambda host: host != 'a'}
+    watch.set(['a'], silent_for=3 * PERIOD)
+    assert watch.run(60)['a'] == 1
+    assert watch.pools.states()[first].host == 'a'
 
 
 def test_pools_leave_a_dead_agent_at_the_given_rate(watch):

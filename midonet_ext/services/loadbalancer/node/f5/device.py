@@ -40,9 +40,7 @@ class BigIpDevice:
             self._api.call('POST', 'auth/partition', {'name': self._partition})
         self._clean_up_nodes()
         self._save()
-        return {
-            pool_id: self._observe(pool_id) for pool_id in self._pool_ids()
-        }
+        return {pool_id: self._observe(pool_id) for pool_id in self.pool_ids()}
 
     def converge(self, pool_id: str, pool: model.Pool | None) -> None:
         """Make the device's objects match a pool, or with None delete them.
@@ -137,7 +135,8 @@ class BigIpDevice:
         items = self._api.items(f5_nodes.COLLECTION)
         return f5_nodes.Nodes(self._partition, items)
 
-    def _pool_ids(self) -> list[str]:
+    def pool_ids(self) -> list[str]:
+        """Return the ids of the partition's pools, and change nothing."""
         names = (
             p['name'] for p in self._api.items('ltm/pool', self._partition)
         )
@@ -150,7 +149,7 @@ class BigIpDevice:
 
     def _members_by_address(self) -> dict[str, objects.Objects]:
         found: dict[str, objects.Objects] = collections.defaultdict(dict)
-        for pool_id in self._pool_ids():
+        for pool_id in self.pool_ids():
             names = objects.Names(self._partition, pool_id)
             for path, member in self._members(names).items():
                 found[member['address']][path] = member

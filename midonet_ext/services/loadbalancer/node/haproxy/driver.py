@@ -4,6 +4,7 @@
 from collections.abc import Iterator
 import contextlib
 import errno
+import functools
 import os
 import pathlib
 import pwd
@@ -15,23 +16,30 @@ from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import ip_lib
 from neutron_lib.utils import runtime
 from oslo_config import cfg
+from oslo_log import log as logging
 from oslo_utils import fileutils
 
+from midonet_ext.agent import standby
 from midonet_ext.agent.service import driver
 from midonet_ext.common import lbaas_fields
 from midonet_ext.common import service_protocol
 from midonet_ext.conf import lbaas
 from midonet_ext.conf import sections
 from midonet_ext.runtime import runner
+from midonet_ext.runtime import timing
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config
 from midonet_ext.services.loadbalancer.node.haproxy import process
 from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
+LOG = logging.getLogger(__name__)
+
 _GROUP = lbaas.HAPROXY_GROUP
 _NOT_INSTALLED = 'haproxy is not installed'
 # With a pool's folder and haproxy's own suffix, it must fit a socket's name.
 _STATE_PATH = re.compile(r"/[^'\n]{0,47}")
+# Seconds. It is below the default of extension_timeout.
+_PORT_TIMEOUT = 20
 _DISK_ERRORS = errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EACCES
 
 
@@ -110,15 +118,27 @@ class HaproxyDriver(driver.ServiceDriver):
             self._take_down(pool.id)
             return
         wanted = config.render(pool, pool.vip, _settings(haproxy))
-        # First, as binding the port takes it from any copy that serves.
+        # First, so that a bad configuration takes no port from another node.
         is_staged = haproxy.stage(wanted)
-        self._bind(pool, pool.vip.port)
-        namespace = wiring.Namespace(pool.id, self._interfaces)
-        new_device = namespace.plug(pool.vip.port)
+        port, namespace = pool.vip.port, wiring.PREFIX + pool.id
+        must_bind = self._must_bind(pool, port)
+        # A copy on the port's present host serves until this one is ready.
+        is_new = wiring.Namespace(pool.id, self._interfaces).plug(
+            port, muted=must_bind and port.host is not None
+        )
+        if must_bind:
+            self._bind(pool)
+        is_taking_over = standby.is_muted(namespace)
+        if is_taking_over:
+            self._wait_for_port(pool)
+            # haproxy starts only now, or its first health checks would fail.
+            standby.unmute(namespace)
         if is_staged:
             haproxy.activate(wanted)
-        if new_device:
-            namespace.advertise_address(new_device, pool.vip.address)
+        if is_new or must_bind or is_taking_over:
+            standby.announce_repeatedly(namespace)
+        if must_bind and port.host:
+            LOG.info('Moved pool %s here from %s', pool.id, port.host)
 
     @_disk_errors_as_expected()
     def remove(self, device: str, resource_id: str) -> None:
@@ -149,20 +169,27 @@ class HaproxyDriver(driver.ServiceDriver):
     def _process(self, pool_id: str) -> process.Process:
         return process.Process(self._folder / pool_id, wiring.PREFIX + pool_id)
 
-    def _bind(self, pool: model.Pool, port: model.Port) -> None:
-        """Have the server bind the VIP's port to this host, unless it is.
+    def _must_bind(self, pool: model.Pool, port: model.Port) -> bool:
+        """If not, a pool can be repaired even while the server is down."""
+        return (
+            cfg.CONF.host != port.host
+            and self._bound.get(pool.id) != pool.revision
+        )
 
-        Skipping the call lets the driver repair a pool while the server is
-        down.
-        """
-        if (
-            cfg.CONF.host == port.host
-            or self._bound.get(pool.id) == pool.revision
-        ):
-            return
+    def _bind(self, pool: model.Pool) -> None:
+        """Have the server bind the VIP's port to this host."""
         if not self.agent_api.call('bind_vip_port', pool_id=pool.id):
             raise runner.ExpectedError('the pool has left this host')
         self._bound[pool.id] = pool.revision
+
+    def _wait_for_port(self, pool: model.Pool) -> None:
+        """Wait until this host's L2 agent has wired the VIP's port."""
+        is_up = functools.partial(
+            self.agent_api.call, 'is_vip_port_up', pool_id=pool.id
+        )
+        if not timing.wait_for(is_up, _PORT_TIMEOUT):
+            self._bound.pop(pool.id, None)
+            raise runner.ExpectedError("the VIP's port does not come up")
 
 
 def _settings(haproxy: process.Process) -> config.Settings:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """One pool's haproxy, and its folder."""
 
-from collections.abc import Callable
 import contextlib
 import csv
 import json
@@ -10,15 +9,14 @@ import re
 import shutil
 import socket
 import subprocess
-import time
 
 from midonet_ext.agent.service import driver
+from midonet_ext.common import netns
 from midonet_ext.privileged import haproxy as privileged
 from midonet_ext.runtime import runner
 from midonet_ext.runtime import timing
 from midonet_ext.services.loadbalancer.node import model
 from midonet_ext.services.loadbalancer.node.haproxy import config as renderer
-from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
 _TIMEOUT = 5
 _CHECK_TIMEOUT = 60
@@ -76,7 +74,7 @@ class Process:
         counters, old_pid = model.Counters(), self._info().get('Pid')
         if old_pid:
             with contextlib.suppress(OSError):
-                _wait(self._can_hand_over, _PEER_SYNC_TIMEOUT)
+                timing.wait_for(self._can_hand_over, _PEER_SYNC_TIMEOUT)
                 self.state_file.write_text(self._command('show servers state'))
                 counters, _ = self._read_stats()
         else:
@@ -90,7 +88,7 @@ class Process:
         ):
             raise HaproxyFailed(error)
         self._earlier_totals_file.write_text(json.dumps(counters[:3]))
-        if not _wait(lambda: self._runs(config), _TIMEOUT):
+        if not timing.wait_for(lambda: self._runs(config), _TIMEOUT):
             raise HaproxyFailed('haproxy has started, but does not answer')
 
     def observe(self) -> driver.Observation:
@@ -98,7 +96,7 @@ class Process:
             return model.observation(model.Counters())
         try:
             counters, failing = self._read_stats()
-            is_plugged = any(map(wiring.is_port_device, self._devices()))
+            is_plugged = any(map(netns.is_port_device, self._devices()))
         except (OSError, LookupError, ValueError):
             return driver.Observation(intact=False)
         return model.observation(counters, failing, is_plugged)
@@ -167,12 +165,3 @@ class Process:
             connection.sendall(f'{command}\n'.encode())
             with connection.makefile() as answer:
                 return answer.read()
-
-
-def _wait(condition: Callable[[], bool], timeout: float) -> bool:
-    deadline, pause = time.monotonic() + timeout, timing.Backoff(0.01, 0.2)
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(pause.postpone())
-    return True

@@ -2,11 +2,12 @@
 """A pool's network namespace, with its VIP's port in it."""
 
 import ipaddress
-import re
 
 from neutron.agent.linux import interface
 from neutron.agent.linux import ip_lib
 
+from midonet_ext.agent import standby
+from midonet_ext.common import netns
 from midonet_ext.services.loadbalancer.node import model
 
 PREFIX = 'qlbaas-'
@@ -19,17 +20,6 @@ _IPV6_SETTINGS = [
     'net.ipv6.ip_nonlocal_bind=1',
 ]
 
-# An interface driver names a device by a prefix and the start of a port's id.
-_PORT_DEVICE = re.compile(r'\S*[0-9a-f]{8}-[0-9a-f-]*')
-
-
-def is_port_device(name: str) -> bool:
-    """Return whether a network device belongs to a Neutron port.
-
-    A namespace has other devices too, such as a tunnel module's tunl0.
-    """
-    return bool(_PORT_DEVICE.fullmatch(name))
-
 
 class Namespace:
     """The network namespace in which one pool's haproxy runs."""
@@ -40,10 +30,11 @@ class Namespace:
         self.name = PREFIX + pool_id
         self._interfaces = interface_driver
 
-    def plug(self, port: model.Port) -> str | None:
+    def plug(self, port: model.Port, muted: bool = False) -> str | None:
         """Make the namespace hold this port alone, with addresses and routes.
 
         Return the name of the port's device if it has just been plugged.
+        With ``muted``, such a device is kept off the network.
         """
         namespace = ip_lib.IPWrapper().ensure_namespace(self.name)
         name = self._interfaces.get_device_name(port)
@@ -53,7 +44,8 @@ class Namespace:
         if name not in present:
             if any(':' in address for address in port.addresses):
                 ip_lib.sysctl(_IPV6_SETTINGS, self.name)
-            self._interfaces.plug(
+            driver = self._interfaces
+            (standby.MutingDriver(driver) if muted else driver).plug(
                 port.network_id,
                 port.id,
                 name,
@@ -67,21 +59,16 @@ class Namespace:
         self._set_routes(namespace.device(name), port)
         return None if name in present else name
 
-    def advertise_address(self, device: str, address: str) -> None:
-        """Tell the network's other hosts that the address is here."""
-        ip_lib.send_ip_addr_adv_notif(
-            self.name, device, address, log_exception=False
-        )
-
     def delete(self) -> None:
         if ip_lib.network_namespace_exists(self.name):
             for name in self._port_devices():
                 self._interfaces.unplug(name, namespace=self.name)
             ip_lib.delete_network_namespace(self.name)
+        standby.forget(self.name)
 
     def _port_devices(self) -> set[str]:
         devices = ip_lib.IPWrapper(self.name).get_devices()
-        return {each.name for each in devices if is_port_device(each.name)}
+        return set(filter(netns.is_port_device, (d.name for d in devices)))
 
     def _set_routes(self, device: ip_lib.IPDevice, port: model.Port) -> None:
         networks = [ipaddress.ip_interface(a).network for a in port.addresses]

@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Bring the ledger's wanted documents up to date with Neutron.
+
+All marks are taken together, from one snapshot of the database. What the
+ledger wants is therefore always a state that Neutron has really been in.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+import contextlib
+import dataclasses
+import datetime
+
+from oslo_utils import timeutils
+import sqlalchemy as sa
+
+from midonet_ext.cluster import documents
+from midonet_ext.db import engine as db_engine
+from midonet_ext.db import lease as db_lease
+from midonet_ext.overlay import ledger
+from midonet_ext.overlay import marks as overlay_marks
+from midonet_ext.overlay import rendering
+
+Key = documents.Key
+Kind = documents.Kind
+Reason = overlay_marks.Reason
+
+
+@contextlib.contextmanager
+def snapshot(connection: sa.Connection) -> Iterator[sa.Connection]:
+    """Make a new connection's reads all see one state, and then close it."""
+    with connection:
+        if connection.dialect.name == 'mysql':
+            connection.exec_driver_sql(
+                'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ'
+            )
+        yield connection
+
+
+class Comparison:
+    """Renders some objects, and all that come and go with them.
+
+    Afterwards ``stored`` has their entries, and ``rendered`` their documents.
+    With ``everything``, that covers the whole overlay.
+    """
+
+    def __init__(
+        self,
+        connection: sa.Connection,
+        options: rendering.Options,
+        keys: Iterable[Key],
+        everything: bool = False,
+    ) -> None:
+        self._connection = connection
+        self._renderer = rendering.Renderer(connection, options)
+        self.stored: dict[Key, ledger.Entry] = {}
+        self.rendered: rendering.Rendered = {}
+        self._keys = set(keys)
+        # The keys that have been looked up in the ledger.
+        self._read: set[Key] = set()
+        if everything:
+            self._keys |= self._renderer.all_keys() | ledger.keys(connection)
+        self._compare_networks()
+        self._compare_ports()
+        self._compare_groups()
+
+    def outdated(self) -> Iterator[ledger.Entry]:
+        """Yield, corrected, the entries that differ from Neutron."""
+        now = timeutils.utcnow()
+        for key in self._keys:
+            old = self.stored.get(key) or ledger.Entry(key, now)
+            new = _wanting(old, self.rendered.get(key), now)
+            if (new.wanted, new.unsupported) != (old.wanted, old.unsupported):
+                yield new
+
+    def _compare_networks(self) -> None:
+        self._add(self._renderer.networks(self._ids(Kind.NETWORK)))
+        # Neutron deletes a network's subnets without a word to the drivers.
+        gone = [
+            i
+            for i in self._ids(Kind.NETWORK)
+            if Key(Kind.NETWORK, i) not in self.rendered
+        ]
+        self._keys |= ledger.children(self._connection, gone)
+        self._add(self._renderer.subnets(self._ids(Kind.SUBNET)))
+
+    def _compare_ports(self) -> None:
+        ids = self._ids(Kind.PORT) | self._ids(Kind.BINDING)
+        self._keys |= {
+            Key(k, i) for k in (Kind.PORT, Kind.BINDING) for i in ids
+        }
+        self._add(self._renderer.ports(ids))
+
+    def _compare_groups(self) -> None:
+        """A group is sent with its first port, and leaves with its last."""
+        marked = self._ids(Kind.SECURITY_GROUP)
+        touched = self._groups_named_by(Kind.PORT)
+        used = self._renderer.used_groups(touched)
+        whole = marked | (used ^ self._groups_with_rules(touched))
+        # Deleting a group also deletes the other groups' rules that name it.
+        self._keys |= ledger.children(self._connection, whole)
+        self._add(self._renderer.rules(self._ids(Kind.RULE), whole))
+        group_ids = marked | touched | self._groups_named_by(Kind.RULE)
+        self._keys |= {Key(Kind.SECURITY_GROUP, each) for each in group_ids}
+        self._add(self._renderer.groups(group_ids))
+
+    def _groups_named_by(self, kind: Kind) -> set[str]:
+        """Return the groups that objects of a kind name, or have named."""
+        keys = [key for key in self._keys if key.kind is kind]
+        old = (self.stored[key].wanted for key in keys if key in self.stored)
+        return {
+            parent.id
+            for document in (*old, *map(self.rendered.get, keys))
+            for parent in getattr(document, 'parents', ())
+            if parent.kind is Kind.SECURITY_GROUP
+        }
+
+    def _groups_with_rules(self, ids: Collection[str]) -> set[str]:
+        """Return those of the groups whose rules the ledger follows."""
+        row = ledger.Row
+        query = sa.select(row.parent_id).where(
+            row.wanted.is_not(None) | row.unsupported.is_not(None)
+        )
+        return {
+            str(group_id)
+            for batch in db_engine.batches(ids)
+            for group_id in self._connection.scalars(
+                query.where(row.parent_id.in_(batch)).distinct()
+            )
+        }
+
+    def _ids(self, kind: Kind) -> set[str]:
+        return {key.id for key in self._keys if key.kind is kind}
+
+    def _add(self, rendered: rendering.Rendered) -> None:
+        self.rendered |= rendered
+        self._keys |= rendered.keys()
+        unread = self._keys - self._read
+        self.stored |= ledger.get(self._connection, unread)
+        self._read |= unread
+
+
+def take(
+    lease: db_lease.Lease, options: rendering.Options, everything: bool
+) -> tuple[list[ledger.Entry], list[overlay_marks.Mark]]:
+    """Store what the marks lead to. Return the new entries, and the marks.
+
+    A large intake takes several transactions. If it raises, the next one must
+    be of ``everything``, and nothing may be planned before that.
+    """
+    with snapshot(lease.read()) as connection:
+        marks = overlay_marks.read(connection)
+        if not (marks or everything):
+            return [], []
+        keys = (mark.key for mark in marks)
+        comparison = Comparison(connection, options, keys, everything)
+    entries = {entry.key: entry for entry in comparison.outdated()}
+    now = timeutils.utcnow()
+    _date(entries, marks, now)
+    for _, key, reason, _ in marks:
+        entry = entries.get(key) or comparison.stored.get(key)
+        if reason is Reason.IN_DOUBT:
+            entry = entry or ledger.Entry(key, now)
+            entries[key] = entry.changed(now, in_doubt=True)
+        elif reason is Reason.DAMAGED and entry and entry.applied:
+            entries[key] = entry.changed(now, damaged=True)
+    batches = list(db_engine.batches(entries.values())) or [[]]
+    for batch in batches:
+        with lease.write() as connection:
+            ledger.save(connection, batch)
+            if batch is batches[-1]:
+                overlay_marks.delete(connection, marks)
+    return list(entries.values()), marks
+
+
+def _wanting(
+    entry: ledger.Entry,
+    rendered: documents.Document | rendering.Unsupported | None,
+    now: datetime.datetime,
+) -> ledger.Entry:
+    wanted, unsupported, parent_id = None, None, entry.parent_id
+    if isinstance(rendered, rendering.Unsupported):
+        unsupported, parent_id = rendered
+    elif rendered:
+        wanted, parent_id = rendered, ledger.parent_id(rendered)
+    if (wanted, unsupported) == (entry.wanted, entry.unsupported):
+        return entry
+    return entry.changed(
+        now,
+        wanted=wanted,
+        unsupported=unsupported,
+        parent_id=parent_id,
+        changed_at=now,
+        cause=None,
+        has_failed=False,
+    )
+
+
+def _date(
+    entries: dict[Key, ledger.Entry],
+    marks: list[overlay_marks.Mark],
+    now: datetime.datetime,
+) -> None:
+    """Put the changes in their marks' order, and backdate ``pending_since``.
+
+    The order comes from the ids, as the database may store whole seconds.
+    """
+    for place, mark in enumerate(sorted(marks, key=lambda mark: mark.id)):
+        for key in {mark.key, Key(Kind.BINDING, mark.key.id)} & entries.keys():
+            since = entries[key].pending_since
+            entries[key] = dataclasses.replace(
+                entries[key],
+                changed_at=now + datetime.timedelta(microseconds=place),
+                pending_since=since and min(since, mark.created_at),
+            )

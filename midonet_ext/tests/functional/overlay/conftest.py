@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A cloud whose networks are MidoNet's, and whose Nova only listens."""
+
+import os
+
+import pytest
+
+from midonet_ext.tests import clouds
+from midonet_ext.tests import nova as nova_server
+from midonet_ext.tests import overlays
+from midonet_ext.tests import support
+
+DATABASE = os.environ.get('MIDONET_EXT_OVERLAY_DATABASE', 'sqlite')
+
+
+@pytest.fixture(scope='package')
+def nova():
+    with nova_server.listening() as listener:
+        yield listener
+
+
+@pytest.fixture(scope='package')
+def _cloud(tmp_path_factory, nova):
+    settings = {
+        **nova.settings,
+        'quotas': overlays.UNLIMITED,
+        'ml2': {
+            'mechanism_drivers': 'openvswitch,midonet',
+            'extension_drivers': 'port_security,qos',
+        },
+    }
+    settings['DEFAULT']['service_plugins'] = (
+        'midonet_router,qos,trunk,segments'
+    )
+    with clouds.running(
+        tmp_path_factory.mktemp('overlay'),
+        {'poll_interval': '0.3', 'request_timeout': '5'},
+        settings=settings,
+        database=DATABASE,
+        overlay=True,
+    ) as cloud:
+        yield cloud
+
+
+@pytest.fixture
+def cloud(_cloud):
+    """Each test must leave a cluster that can be emptied."""
+    yield _cloud
+    _cloud.midonet.set_faults()
+    api = overlays.Api(_cloud)
+    api.clear()
+    api.check_cluster()
+    _cloud.delete_hosts()
+    support.eventually(lambda: not _cloud.agents())
+    failing = 'SELECT name FROM midonet_jobs WHERE error IS NOT NULL'
+    support.eventually(lambda: not _cloud.sql(failing))
+    _cloud.check_logs()
+
+
+@pytest.fixture
+def api(cloud):
+    return overlays.Api(cloud)
+
+
+@pytest.fixture
+def network(api):
+    return api.network('10.0.0.0/24', dhcp=True, name='blue')[0]
+
+
+@pytest.fixture
+def host(api):
+    return api.host()

@@ -1,0 +1,270 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Random changes of MidoNet networks, with crashes, lost replies and outages.
+
+Afterwards the cluster must equal Neutron. Its writes are then replayed, and
+after none of them may it allow what Neutron had not allowed by then.
+"""
+
+import time
+
+import pytest
+
+from midonet_ext.tests import clouds
+from midonet_ext.tests import faults
+from midonet_ext.tests import overlays
+from midonet_ext.tests import support
+from midonet_ext.tests.overlays import GROUPS
+from midonet_ext.tests.overlays import RULES
+
+PROJECTS = 3
+WRITES = '^(POST|PUT|DELETE) /(neutron|hosts)/'
+READS = '^GET /(neutron|ports)/'
+
+pytestmark = pytest.mark.timeout(900 + 30 * faults.COUNT)
+
+
+class Project(faults.Client):
+    """Changes its own objects, and notes when Neutron first allowed what."""
+
+    def __init__(self, cloud, number, hosts):
+        super().__init__(cloud, number)
+        self.api = overlays.Api(cloud)
+        self.id, self.hosts = f'project-{number}', hosts
+        self.allowed_since = {}
+        self.has = {}
+        self.look(time.time())
+
+    def look(self, changed_at):
+        for path in '/networks', '/subnets', '/ports', GROUPS, RULES:
+            reply = self.insist(
+                self.cloud.request, 'GET', path, project_id=self.id
+            )
+            (self.has[path],) = reply.json().values()
+        for each in overlays.permissions(self.has['/ports'], self.has[RULES]):
+            self.allowed_since.setdefault(each, changed_at)
+
+    def change(self):
+        """Neutron may refuse the change, as for an address that is in use."""
+        started_at = time.time()
+        method, path, body = self.choose()
+        if method == 'POST':
+            body['project_id'] = self.id
+        if method == 'DELETE':
+            self.insist(self.cloud.request, method, path)
+        else:
+            self.insist(self.api.request, method, path, body)
+        self.look(started_at)
+
+    def choose(self):
+        chance = self.random
+        makers = {
+            '/networks': (2, dict),
+            '/subnets': (2, self.new_subnet),
+            GROUPS: (4, lambda: {'name': 'web'}),
+            '/ports': (5, self.new_port),
+            RULES: (20, self.new_rule),
+        }
+        missing = (path for path in makers if not self.has[path])
+        path = (
+            next(missing, None)
+            or chance.choices(list(makers), [1, 1, 2, 14, 8]).pop()
+        )
+        most, make = makers[path]
+        if chance.random() * most >= len(self.has[path]):
+            return 'POST', path, make()
+        item = f'{path}/{self.pick(path)}'
+        if path == '/ports' and chance.random() < 0.8:
+            return 'PUT', item, self.port_change()
+        return 'DELETE', item, None
+
+    def pick(self, path):
+        return self.random.choice(self.has[path])['id']
+
+    def some_groups(self):
+        return list({self.pick(GROUPS) for _ in range(2)})
+
+    def address(self):
+        return f'10.0.{self.random.randrange(2)}.{self.random.randint(2, 7)}'
+
+    def new_subnet(self):
+        return {
+            'network_id': self.pick('/networks'),
+            'cidr': f'10.0.{self.random.randrange(2)}.0/28',
+            'ip_version': 4,
+        }
+
+    def new_port(self):
+        return {
+            'network_id': self.random.choice(self.has['/subnets'])[
+                'network_id'
+            ],
+            'security_groups': self.some_groups(),
+            'binding:host_id': self.random.choice(self.hosts),
+        }
+
+    def new_rule(self):
+        number = self.random.randint(1, 999)
+        return {
+            'security_group_id': self.pick(GROUPS),
+            'direction': 'ingress',
+            'protocol': 'tcp',
+            'port_range_min': number,
+            'port_range_max': number,
+            'remote_group_id': self.random.choice([None, self.pick(GROUPS)]),
+        }
+
+    def port_change(self):
+        chance = self.random
+        secured = {'port_security_enabled': True}
+        mac = f'fa:16:3e:00:00:0{chance.randrange(4)}'
+        return chance.choice(
+            [
+                *[{**secured, 'security_groups': self.some_groups()}] * 4,
+                {
+                    'port_security_enabled': False,
+                    'security_groups': [],
+                    'allowed_address_pairs': [],
+                },
+                {'fixed_ips': [{'ip_address': self.address()}]},
+                {'allowed_address_pairs': [{'ip_address': self.address()}]},
+                {'admin_state_up': chance.random() < 0.7},
+                {'binding:host_id': chance.choice([*self.hosts, ''])},
+                {'mac_address': mac},
+            ]
+        )
+
+
+def writes_sent(cloud):
+    counts = cloud.midonet.report()['requests']
+    return sum(
+        count
+        for route, count in counts.items()
+        if not route.startswith('GET') and 'login' not in route
+    )
+
+
+def hit_writes(cloud, count, *rules):
+    """Set faults, and wait for that many writes, whether they match or not."""
+    cloud.midonet.set_faults(*rules)
+    goal = writes_sent(cloud) + count
+    support.eventually(lambda: writes_sent(cloud) >= goal, 300)
+
+
+def lose_replies(cloud, chance):
+    times = chance.randint(1, 2)
+    action = chance.choice(['drop-reply', 'truncate'])
+    hit_writes(cloud, times, {'action': action, 'match': WRITES})
+    cloud.midonet.set_faults()
+
+
+def fail_writes(cloud, chance):
+    action = chance.choice([409, 500, 502])
+    hit_writes(
+        cloud, chance.randint(1, 2), {'action': action, 'match': WRITES}
+    )
+    cloud.midonet.set_faults()
+
+
+def fail_one_kind_of_write(cloud, chance):
+    """The other writes go on, and must not overtake these unsafely."""
+    match = chance.choice(
+        ['^DELETE.*_rules/', '^PUT.*/ports/', '^DELETE.*/ports/', '^POST']
+    )
+    hit_writes(cloud, chance.randint(1, 4), {'action': 500, 'match': match})
+    cloud.midonet.set_faults()
+
+
+def lose_a_reply_and_fail_reads(cloud, chance):
+    hit_writes(
+        cloud,
+        1,
+        {'action': 'drop-reply', 'match': WRITES},
+        {'action': 503, 'match': READS, 'times': chance.randint(1, 4)},
+    )
+    cloud.midonet.set_faults()
+
+
+def take_the_cluster_away(cloud, chance):
+    cloud.midonet.set_faults({'action': 503})
+    time.sleep(chance.uniform(0.5, 3))
+    cloud.midonet.set_faults()
+
+
+def kill_the_worker_during_a_write(cloud, chance):
+    hit_writes(cloud, 1, {'action': 'hang', 'match': WRITES})
+    worker = cloud.active_worker('overlay')
+    worker.kill()
+    cloud.midonet.set_faults()
+    support.eventually(lambda: cloud.active_worker('overlay') != worker)
+
+
+def kill_the_worker_at_any_time(cloud, chance):
+    worker = cloud.active_worker('overlay')
+    faults.restart(cloud, cloud.workers('overlay')[worker])
+    cloud.active_worker('overlay')
+
+
+KINDS = [
+    faults.Fault(lose_replies, 'midonet', 36),
+    faults.Fault(fail_writes, 'midonet', 18),
+    faults.Fault(fail_one_kind_of_write, 'midonet', 18),
+    faults.Fault(lose_a_reply_and_fail_reads, 'midonet', 18),
+    faults.Fault(take_the_cluster_away, 'midonet', 5),
+    faults.Fault(kill_the_worker_during_a_write, 'midonet', 1),
+    faults.Fault(kill_the_worker_at_any_time, 'midonet', 1),
+    faults.Fault(faults.kill_an_api_worker, 'api', 1),
+    faults.Fault(faults.kill_mariadb, 'database', 1),
+]
+
+
+def replay(history):
+    """Yield each write, and all that the cluster allowed after it."""
+    held = {'ports': {}, 'security_group_rules': {}}
+    for write in history:
+        _, api, collection, *rest = write['path'].split('/')
+        if api == 'neutron' and collection in held:
+            if write['method'] == 'DELETE':
+                held[collection].pop(rest[0], None)
+            else:
+                held[collection][write['body']['id']] = write['body']
+            yield write, overlays.permissions(*map(dict.values, held.values()))
+
+
+def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
+    with clouds.running(
+        tmp_path,
+        {'poll_interval': '0.5'},
+        settings={'quotas': overlays.UNLIMITED},
+        database='mariadb',
+        api_workers=4 if faults.COUNT else 2,
+        sync_workers=2,
+        overlay=True,
+    ) as cloud:
+        api = overlays.Api(cloud)
+        hosts = [api.host()['host'] for _ in range(2)]
+        projects = [Project(cloud, n, hosts) for n in range(PROJECTS)]
+        cloud.midonet.record_history(True)
+
+        faults.run(cloud, projects, KINDS)
+
+        api.check_cluster()
+        for port in api.all('/ports', admin_state_up=True):
+            if port['binding:vif_type'] == 'tap':
+                api.wait_for_port(port['id'])
+        history = cloud.midonet.history()
+        faults.check_workers_logs(cloud)
+
+    print(f'{len(history)} writes reached the cluster')
+    allowed_since = {
+        k: v for p in projects for k, v in p.allowed_since.items()
+    }
+    ever_allowed = set()
+    for write, allowed in replay(history):
+        ever_allowed |= allowed
+        never = float('inf')
+        assert [
+            each
+            for each in allowed
+            if allowed_since.get(each, never) > write['time']
+        ] == [], write
+    assert ever_allowed
