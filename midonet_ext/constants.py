@@ -19,6 +19,13 @@ PENDING: Final = 'PENDING'
 ACTIVE: Final = 'ACTIVE'
 ERROR: Final = 'ERROR'
 
+ROUTER_PROVIDER: Final = 'midonet'
+ROUTER_PROVIDER_CLASS: Final = (
+    'midonet_ext.overlay.router_provider.MidonetRouterProvider'
+)
+# networking-midonet's VIF type, for which Nova runs mm-ctl.
+VIF_TYPE_MM_CTL: Final = 'midonet'
+
 DELIVERY_REST: Final = 'rest'
 DELIVERY_IMPORTER: Final = 'importer'
 
@@ -51,10 +58,14 @@ class ObjectKind(enum.StrEnum):
     SUBNET = 'subnet'
     SECURITY_GROUP = 'security_group'
     RULE = 'security_group_rule'
+    ROUTER = 'router'
     PORT = 'port'
+    ROUTES = 'routes'
+    FLOATING_IP = 'floating_ip'
     BINDING = 'binding'
 
 
-# The API shows a binding as a part of its port.
-SHOWN_KINDS = tuple(k.value for k in ObjectKind if k is not ObjectKind.BINDING)
+# The API shows these as parts of the port or the router with the same id.
+PART_KINDS = ObjectKind.BINDING.value, ObjectKind.ROUTES.value
+SHOWN_KINDS = tuple(k.value for k in ObjectKind if k not in PART_KINDS)
 OBJECT_STATUSES = ACTIVE, PENDING, ERROR

@@ -88,6 +88,12 @@ class UnsupportedByMidonet(exceptions.BadRequest):
     message = _('MidoNet networks do not support %(what)s.')
 
 
+class UnsupportedByMidonetRouter(UnsupportedByMidonet):
+    """The request asks a MidoNet router for what it cannot do."""
+
+    message = _('MidoNet routers do not support %(what)s.')
+
+
 class MidonetObjectNotFound(exceptions.NotFound):
     """The overlay does not send an object with this id to the cluster."""
 

@@ -6,19 +6,30 @@ what it stores, so ``from_json`` brings every value into one spelling. Two
 documents are then equal whenever they mean the same.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 import contextlib
 import dataclasses
 import ipaddress
-from typing import Any, ClassVar, NamedTuple, Self
+import json
+from typing import Any, ClassVar, NamedTuple, Self, TypeGuard, get_args
 
 from midonet_ext import constants
+from midonet_ext.cluster import dhcp_options
+from midonet_ext.cluster import model
 
 Json = Mapping[str, Any]
 Kind = constants.ObjectKind
 
-# MidoNet builds a port by its owner. These are the two that we use.
+# MidoNet builds a port by its owner. It takes an unknown one for an instance.
 VM_OWNER, DHCP_OWNER = 'compute:nova', 'network:dhcp'
+INTERFACE_OWNER, GATEWAY_OWNER = ROUTER_OWNERS = (
+    'network:router_interface',
+    'network:router_gateway',
+)
+FLOATING_IP_OWNER = 'network:floatingip'
+_BALANCER_OWNERS = 'neutron:LOADBALANCER', 'neutron:LOADBALANCERV2'
+# Only networking-midonet has sent ports with these owners.
+INHERITED_OWNERS = FLOATING_IP_OWNER, 'network:remote_site', *_BALANCER_OWNERS
 
 # The only protocols that a rule can have, by the names in the answers.
 PROTOCOLS = {
@@ -44,20 +55,22 @@ PROTOCOLS = {
     'sctp': 132,
     'udplite': 136,
 }
+_KIND_NAMES = {Kind.ROUTES: 'route table', Kind.FLOATING_IP: 'floating IP'}
 
 
 class Key(NamedTuple):
-    """Names one object. A port and its binding have the same id."""
+    """Names one object. A binding has its port's id, routes their router's."""
 
     kind: Kind
     id: str
 
     def __str__(self) -> str:
-        return f'{self.kind.replace("_", " ")} {self.id}'
+        name = _KIND_NAMES.get(self.kind, self.kind.replace('_', ' '))
+        return f'{name} {self.id}'
 
 
-class HostRoute(NamedTuple):
-    """A route that a subnet offers by DHCP."""
+class Route(NamedTuple):
+    """A router's extra route, or one that a subnet offers by DHCP."""
 
     destination: str
     nexthop: str
@@ -82,6 +95,18 @@ class DhcpOption(NamedTuple):
 
     opt_name: str
     opt_value: str
+
+
+class Link(NamedTuple):
+    """The router's own end of an interface or of a gateway."""
+
+    # Its IPv4 address, with the length of the subnet's prefix.
+    address: str | None
+    # Whether a gateway translates the source addresses.
+    enable_snat: bool = False
+    # Where an interface on an uplink network is bound.
+    host: str | None = None
+    interface_name: str | None = None
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -114,6 +139,7 @@ class Network(_Document):
     name: str
     admin_state_up: bool
     is_uplink: bool
+    qos_policy_id: str | None = None
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
@@ -124,6 +150,7 @@ class Network(_Document):
             body.get('name') or '',
             bool(body.get('admin_state_up')),
             network_type.lower() == constants.TYPE_UPLINK,
+            body.get('qos_policy_id'),
         )
 
     def to_json(self) -> dict[str, object]:
@@ -145,14 +172,10 @@ class Subnet(_Document):
     gateway_ip: str | None
     enable_dhcp: bool
     dns_nameservers: tuple[str, ...]
-    host_routes: tuple[HostRoute, ...]
+    host_routes: tuple[Route, ...]
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
-        routes = (
-            HostRoute(_prefix(route['destination']), route['nexthop'])
-            for route in _items(body, 'host_routes')
-        )
         return cls(
             body['id'],
             body.get('tenant_id') or '',
@@ -161,7 +184,7 @@ class Subnet(_Document):
             body.get('gateway_ip'),
             bool(body.get('enable_dhcp')),
             tuple(_items(body, 'dns_nameservers')),
-            tuple(sorted(routes)),
+            tuple(sorted(_routes(body, 'host_routes'))),
         )
 
     @property
@@ -169,7 +192,8 @@ class Subnet(_Document):
         return [Key(Kind.NETWORK, self.network_id)]
 
     def to_json(self) -> dict[str, object]:
-        return {**_Document.to_json(self), 'ip_version': 4}
+        version = 6 if ':' in self.cidr else 4
+        return {**_Document.to_json(self), 'ip_version': version}
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -233,8 +257,32 @@ class Rule(_Document):
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
+class Router(_Document):
+    """A router without its gateway and its routes.
+
+    The cluster stores all three in one document. They rest on different
+    objects, so here the gateway is a Port, and the routes are Routes.
+    """
+
+    kind = Kind.ROUTER
+
+    tenant_id: str
+    name: str
+    admin_state_up: bool
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(
+            body['id'],
+            body.get('tenant_id') or '',
+            body.get('name') or '',
+            bool(body.get('admin_state_up')),
+        )
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
 class Port(_Document):
-    """A port of a bridge, with its filters and its DHCP entry."""
+    """A port of a bridge, with its filters and DHCP entry, or its link."""
 
     kind = Kind.PORT
 
@@ -249,42 +297,127 @@ class Port(_Document):
     security_groups: frozenset[str]
     allowed_address_pairs: frozenset[AddressPair]
     extra_dhcp_opts: frozenset[DhcpOption]
+    qos_policy_id: str | None = None
+    link: Link | None = None
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
+        owner = body.get('device_owner') or VM_OWNER
+        is_vm = owner == VM_OWNER
+        is_filtered = body.get('port_security_enabled') is not False and (
+            is_vm or owner in _BALANCER_OWNERS
+        )
+        filters = body if is_filtered else {}
+        has_device = is_vm or owner in ROUTER_OWNERS
         return cls(
             body['id'],
             body.get('tenant_id') or '',
             body['network_id'],
             body['mac_address'].lower(),
-            body.get('device_owner') or VM_OWNER,
-            body.get('device_id') or '',
+            owner,
+            (has_device and body.get('device_id')) or '',
             bool(body.get('admin_state_up')),
-            body.get('port_security_enabled') is not False,
+            is_filtered,
             frozenset(
                 FixedIp(each['ip_address'], each['subnet_id'])
                 for each in _items(body, 'fixed_ips')
             ),
-            frozenset(_items(body, 'security_groups')),
+            frozenset(_items(filters, 'security_groups')),
             frozenset(
                 AddressPair(
                     _prefix(each['ip_address']),
                     (each.get('mac_address') or body['mac_address']).lower(),
                 )
-                for each in _items(body, 'allowed_address_pairs')
+                for each in _items(filters, 'allowed_address_pairs')
             ),
             frozenset(
-                DhcpOption(each['opt_name'], each['opt_value'])
-                for each in _items(body, 'extra_dhcp_opts')
+                DhcpOption(name, each['opt_value'])
+                for each in _items(body if is_vm else {}, 'extra_dhcp_opts')
+                if (name := dhcp_options.name_in_midonet(each['opt_name']))
             ),
+            body.get('qos_policy_id'),
+            Link(**body['link']) if body.get('link') else None,
+        )
+
+    @property
+    def router_id(self) -> str | None:
+        is_routers = self.device_owner in ROUTER_OWNERS
+        return (
+            self.device_id
+            if is_routers and model.is_id(self.device_id)
+            else None
         )
 
     @property
     def parents(self) -> list[Key]:
+        routers = filter(None, [self.router_id])
         return [
             Key(Kind.NETWORK, self.network_id),
             *(Key(Kind.SUBNET, each.subnet_id) for each in self.fixed_ips),
             *(Key(Kind.SECURITY_GROUP, each) for each in self.security_groups),
+            *(Key(Kind.ROUTER, each) for each in routers),
+        ]
+
+    def to_json(self) -> dict[str, object]:
+        # MidoNet makes an ARP entry for the first address, if it is IPv4.
+        in_order = sorted(self.fixed_ips, key=lambda f: (':' in f[0], f))
+        return {
+            **_Document.to_json(self),
+            'fixed_ips': _plain(tuple(in_order)),
+        }
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Routes(_Document):
+    """The extra routes of the router with this id, if it has any."""
+
+    kind = Kind.ROUTES
+
+    routes: frozenset[Route]
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        return cls(body['id'], frozenset(_routes(body, 'routes')))
+
+    @property
+    def parents(self) -> list[Key]:
+        return [Key(Kind.ROUTER, self.id)]
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class FloatingIp(_Document):
+    """Static NAT on a router. Without a port, the cluster only stores it."""
+
+    kind = Kind.FLOATING_IP
+
+    tenant_id: str
+    floating_network_id: str
+    floating_ip_address: str
+    router_id: str | None
+    port_id: str | None
+    fixed_ip_address: str | None
+
+    @classmethod
+    def from_json(cls, body: Json) -> Self:
+        association = body if body.get('port_id') else {}
+        return cls(
+            body['id'],
+            body.get('tenant_id') or '',
+            body.get('floating_network_id') or '',
+            body['floating_ip_address'],
+            association.get('router_id'),
+            association.get('port_id'),
+            association.get('fixed_ip_address'),
+        )
+
+    @property
+    def parents(self) -> list[Key]:
+        if not (self.router_id and self.port_id):
+            return []
+        return [
+            Key(Kind.ROUTER, self.router_id),
+            Key(Kind.PORT, self.port_id),
+            Key(Kind.NETWORK, self.floating_network_id),
         ]
 
 
@@ -306,12 +439,59 @@ class Binding(_Document):
         return [Key(Kind.PORT, self.id)]
 
 
-Document = Network | Subnet | SecurityGroup | Rule | Port | Binding
+Document = (
+    Network
+    | Subnet
+    | SecurityGroup
+    | Rule
+    | Router
+    | Port
+    | Routes
+    | FloatingIp
+    | Binding
+)
 
 TYPES: dict[Kind, type[Document]] = {
-    each.kind: each
-    for each in (Network, Subnet, SecurityGroup, Rule, Port, Binding)
+    each.kind: each for each in get_args(Document)
 }
+
+
+def dumps(document: Document | None) -> str | None:
+    return json.dumps(document.to_json()) if document else None
+
+
+def loads(kind: Kind, stored: str | None) -> Document | None:
+    return TYPES[kind].from_json(json.loads(stored)) if stored else None
+
+
+def is_gateway(document: Document | None) -> TypeGuard[Port]:
+    return (
+        isinstance(document, Port) and document.device_owner == GATEWAY_OWNER
+    )
+
+
+def is_unlinked(document: Document | None) -> bool:
+    """Return whether this is a router's port that does not reach it."""
+    return (
+        isinstance(document, Port)
+        and bool(document.router_id)
+        and not document.link
+    )
+
+
+def contains(prefix: str, address: str) -> bool:
+    network = ipaddress.ip_network(prefix, strict=False)
+    return ipaddress.ip_address(address) in network
+
+
+def differing_fields(one: Document, other: Document) -> list[str]:
+    old, new = one.to_json(), other.to_json()
+    return sorted(f for f in old | new if old.get(f) != new.get(f))
+
+
+def _routes(body: Json, name: str) -> Iterator[Route]:
+    for route in _items(body, name):
+        yield Route(_prefix(route['destination']), route['nexthop'])
 
 
 def _items(body: Json, name: str) -> Iterable[Any]:
@@ -326,7 +506,7 @@ def _prefix(value: str) -> str:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, HostRoute | FixedIp | AddressPair | DhcpOption):
+    if isinstance(value, Route | FixedIp | AddressPair | DhcpOption | Link):
         return value._asdict()
     if isinstance(value, frozenset):
         return [_plain(each) for each in sorted(value)]

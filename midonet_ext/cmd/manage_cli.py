@@ -16,10 +16,13 @@ from oslo_config import cfg
 from oslo_db import options as db_options
 import sqlalchemy as sa
 
+from midonet_ext.cluster import model
 from midonet_ext.cmd import enabled
 from midonet_ext.cmd import manage_commands as commands
+from midonet_ext.cmd import overlay_commands
 from midonet_ext.cmd.cleanup import commands as cleanup
 from midonet_ext.cmd.cleanup import plan as cleanup_plan
+from midonet_ext.common import errors
 from midonet_ext.common import http_errors
 from midonet_ext.common import output
 from midonet_ext.conf import sections
@@ -37,6 +40,8 @@ _MIDONET_COMMANDS = (
     commands.adopt,
     commands.apply_tunnel_protocol,
     commands.blocking_task,
+    overlay_commands.adopt,
+    overlay_commands.rebuild,
 )
 
 
@@ -68,14 +73,15 @@ def _add_commands(parsers: '_Subcommands') -> None:
     )
     add('audit', commands.run_audit)
     overlay = parsers.add_parser(
-        'overlay', help='Inspect the MidoNet networks.'
-    )
-    add(
-        'status',
-        commands.overlay_status,
-        overlay.add_subparsers(required=True, metavar='COMMAND'),
-    )
+        'overlay', help="Inspect, take over or rebuild MidoNet's networks."
+    ).add_subparsers(required=True, metavar='COMMAND')
+    add('status', commands.overlay_status, overlay)
+    takeover = add('adopt', overlay_commands.adopt, overlay)
+    rebuild = add('rebuild', overlay_commands.rebuild, overlay)
+    _add_consents(takeover, rebuild)
     for parser in (
+        takeover,
+        rebuild,
         add('adopt', commands.adopt),
         add('apply-tunnel-protocol', commands.apply_tunnel_protocol),
     ):
@@ -107,6 +113,41 @@ def _add_commands(parsers: '_Subcommands') -> None:
         parser.add_argument(
             flag, type=type(default), default=default, help='(%(default)s)'
         )
+
+
+def _add_consents(
+    takeover: argparse.ArgumentParser, rebuild: argparse.ArgumentParser
+) -> None:
+    def object_id(value: str) -> str:
+        if not model.is_id(value := value.strip().lower()):
+            raise argparse.ArgumentTypeError(f'{value!a} is not an ID')
+        return value
+
+    for parser in takeover, rebuild:
+        parser.add_argument(
+            '--remove',
+            action='store_true',
+            help='Delete from the cluster what Neutron does not have.',
+        )
+        parser.add_argument(
+            '--keep',
+            action='append',
+            default=[],
+            type=object_id,
+            metavar='ID',
+            help='Do not remove this object, or what is tied to it.',
+        )
+    takeover.add_argument(
+        '--replace',
+        action='store_true',
+        help='Delete and create the ports that cannot be repaired in place.',
+    )
+    rebuild.add_argument(
+        '--recreate',
+        type=object_id,
+        metavar='ID',
+        help='Only delete and create this object, and what rests on it.',
+    )
 
 
 def _default_config_files() -> list[str] | None:
@@ -182,7 +223,7 @@ def main() -> int:
     except cleanup_plan.Refused as refusal:
         reasons = ''.join(f'\n  {reason}' for reason in refusal.args)
         message, code = f'nothing was removed; first:{reasons}', Exit.BAD_USAGE
-    except cleanup_plan.Failed as error:
+    except (cleanup_plan.Failed, errors.ExpectedError) as error:
         message, code = str(error), Exit.FAILED
     except KeyboardInterrupt:
         message, code = 'interrupted; run it again to finish', Exit.FAILED

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from midonet_ext import constants
 from midonet_ext._i18n import _
 from midonet_ext.cmd import enabled
+from midonet_ext.cmd import takeover_checks
 from midonet_ext.conf import sections
 from midonet_ext.conf import settings
 from midonet_ext.db import engine as db_engine
@@ -82,6 +83,23 @@ def check_tables(checker: object) -> Result:
     if any(table.name not in present for table in head.tables()):
         return Result(Code.WARNING, _MISSING_TABLES)
     return Result(Code.SUCCESS, _('All tables exist.'))
+
+
+def check_takeover(checker: object) -> Result:
+    """Name the steps that remain of a move from networking-midonet."""
+    steps = list(takeover_checks.old_names(cfg.CONF))
+    advice: list[str] = []
+    try:
+        with db_engine.create().connect() as connection:
+            if takeover_checks.is_inherited(connection):
+                steps += takeover_checks.remaining(cfg.CONF, connection)
+                advice += takeover_checks.advice(connection)
+    except db_engine.ERRORS as error:
+        steps.append(db_engine.explain(error))
+    if steps or advice:
+        code = Code.FAILURE if steps else Code.WARNING
+        return Result(code, ' '.join(steps + advice))
+    return Result(Code.SUCCESS, _('No step remains.'))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -157,5 +175,6 @@ class Checks(upgrade_checks.BaseChecks):
                 functools.partial(_run, check_delivery),
             ),
             (_('Tables of midonet-ext'), check_tables),
+            (_('Move from networking-midonet'), check_takeover),
             *_ROW_CHECKS.items(),
         ]

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """The errors of a backend. Each message is one line, and holds no secret."""
 
+from collections.abc import Iterator
+import contextlib
+
 
 class RemoteError(Exception):
     """A request to a backend failed. This is the base of the others."""
@@ -25,3 +28,13 @@ class Refused(RemoteError):
         message = f'{peer} answered {status}'
         super().__init__(f'{message} ({detail})' if detail else message)
         self.status = status
+
+
+@contextlib.contextmanager
+def unless_absent() -> Iterator[None]:
+    """Leave the block quietly if a request in it gets a 404."""
+    try:
+        yield
+    except Refused as error:
+        if error.status != 404:
+            raise

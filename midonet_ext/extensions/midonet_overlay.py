@@ -38,7 +38,7 @@ class _ObjectsController(_routes.Controller):
 
 
 class Midonet_overlay(_routes.Descriptor):
-    """Show whether each network, port and security group is in force."""
+    """Show whether each network, router and so on is in force."""
 
     alias = 'midonet-overlay'
     title = 'MidoNet overlay'

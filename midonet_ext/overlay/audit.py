@@ -33,13 +33,13 @@ class Difference(NamedTuple):
         if not self.found:
             kind, detail = constants.OBJECT_MISSING, 'is not in the cluster'
         elif self.expected:
-            old, new = self.expected.to_json(), self.found.to_json()
-            fields = sorted(f for f in old | new if old.get(f) != new.get(f))
+            fields = documents.differing_fields(self.expected, self.found)
             kind = constants.OBJECT_DIFFERENT
             detail = f'differs in {", ".join(fields)}'
         elif self.is_ours:
             kind = constants.OBJECT_DIFFERENT
-            detail = "is in a security group of Neutron's, which lacks it"
+            owner = self.found.parents[0].kind.replace('_', ' ')
+            detail = f"is in a {owner} of Neutron's, which lacks it"
         else:
             kind, detail = constants.OBJECT_UNKNOWN, 'is only in the cluster'
         return membership_audit.Finding(
@@ -52,7 +52,7 @@ class Report:
     """The outcome of one audit."""
 
     differences: list[Difference]
-    # For each bound port, whether its host has wired it.
+    # For each port that is bound or linked, whether it works.
     is_wired: dict[str, bool]
 
     @property
@@ -65,13 +65,25 @@ def compare(connect: _Connect, cluster: neutron_api.NeutronClient) -> Report:
     with connect() as connection:
         before = {entry.key: entry for entry in ledger.select(connection)}
     report = Report(list(_compare_lists(before, cluster)), {})
+    differing = {each.key for each in report.differences}
     for key, entry in before.items():
-        if key.kind is Kind.BINDING and not entry.is_pending and entry.applied:
+        applied = None if entry.is_pending else entry.applied
+        if isinstance(applied, documents.Binding):
             binding, report.is_wired[key.id] = cluster.wiring(key.id)
-            if binding != entry.applied:
+            if binding != applied:
                 report.differences.append(
-                    Difference(key, entry.applied, binding, True)
+                    Difference(key, applied, binding, True)
                 )
+        elif isinstance(applied, documents.Port) and applied.link:
+            report.is_wired[key.id] = key not in differing and (
+                not applied.link.host or cluster.is_working(applied)
+            )
+        elif (
+            isinstance(applied, documents.Port)
+            and entry.inherited
+            and Key(Kind.BINDING, key.id) not in before
+        ):
+            report.is_wired[key.id] = cluster.wiring(key.id).is_active
     # The converger has gone on working meanwhile.
     with connect() as connection:
         after = ledger.get(
@@ -104,7 +116,11 @@ def _compare_lists(
             if (expected := unseen.pop(found.key, None)) != found:
                 owners = [
                     found.key,
-                    *(found.parents[:1] if kind is Kind.RULE else ()),
+                    *(
+                        found.parents[:1]
+                        if kind in (Kind.RULE, Kind.ROUTES)
+                        else ()
+                    ),
                 ]
                 is_ours = any(
                     k in entries and entries[k].applied for k in owners

@@ -15,6 +15,8 @@ from midonet_ext.common import errors
 from midonet_ext.common import http_errors
 from midonet_ext.db import lease as db_lease
 from midonet_ext.overlay import delivery
+from midonet_ext.overlay import dependencies
+from midonet_ext.overlay import inheritance
 from midonet_ext.overlay import intake
 from midonet_ext.overlay import ledger
 from midonet_ext.overlay import marks
@@ -36,14 +38,13 @@ _TICK = 0.1
 _BATCH_SIZE = 20
 _FIRST_RETRY_DELAY = 0.5
 _WATCH_INTERVAL = 5.0
-_OF_PORTS = Kind.PORT, Kind.BINDING
 
 
 class Converger:
     """Takes in the marks, plans, and sends the steps to the cluster.
 
-    It keeps the pending entries in memory. ``on_ports`` is told of the ports
-    whose status may have to change.
+    It keeps the pending entries in memory. ``on_change`` is told of the
+    objects whose status may have to change.
     """
 
     def __init__(
@@ -52,13 +53,13 @@ class Converger:
         lease: db_lease.Lease,
         options: rendering.Options,
         progress: jobs.Progress,
-        on_ports: Callable[[Iterable[str]], None],
+        on_change: Callable[[Collection[Key]], None],
     ) -> None:
         self._cluster = cluster
         self._lease = lease
         self._options = options
         self._progress = progress
-        self._on_ports = on_ports
+        self._on_change = on_change
         self._is_loaded = False
         self._entries: dict[Key, ledger.Entry] = {}
         self._retries: dict[Key, timing.Backoff] = {}
@@ -104,12 +105,12 @@ class Converger:
         for mark in taken:
             if mark.reason is marks.Reason.CHANGED:
                 self._retries.pop(mark.key, None)
-        self._on_ports(m.key.id for m in taken if m.key.kind is Kind.PORT)
+        self._on_change([mark.key for mark in taken])
 
     def _load(self) -> None:
         with self._lease.read() as connection:
             entries = list(ledger.unfinished(connection))
-            is_new = ledger.is_empty(connection)
+            is_new = not inheritance.is_adopted(connection)
         if is_new:
             self._refuse_takeover()
         # The last holder of the lease may have left writes on their way.
@@ -137,7 +138,8 @@ class Converger:
             raise errors.ExpectedError(str(error)) from None
         if built:
             raise errors.ExpectedError(
-                f'another driver has put {built} into the cluster'
+                f'another driver has put {built} into the cluster; see '
+                '"midonet-ext-manage overlay adopt --dry-run"'
             )
 
     def _is_cluster_up(self) -> bool:
@@ -169,6 +171,7 @@ class Converger:
 
     def _plan(self) -> None:
         started_at = time.monotonic()
+        self._withdraw_dependants()
         entries = self._entries.values()
         links: plan.Links = {}
         if groups := plan.narrowed_groups(entries):
@@ -177,6 +180,23 @@ class Converger:
         self._steps = collections.deque(plan.plan(entries, links))
         self._unmet, self._plan_at = {}, float('inf')
         self._planning_time = time.monotonic() - started_at
+
+    def _withdraw_dependants(self) -> None:
+        """Have routes and floating IPs built again along with their ports."""
+        if not (ports := plan.leaving_ports(self._entries.values())):
+            return
+        is_routed = ledger.Row.kind.in_(dependencies.ROUTED_KINDS)
+        with self._lease.read() as connection:
+            stored = ledger.dependants(connection, ports, is_routed)
+        current = (self._entries.get(key, stored[key]) for key in stored)
+        now = timeutils.utcnow()
+        if damaged := [
+            e.changed(now, damaged=True)
+            for e in plan.withdrawn(current, ports)
+        ]:
+            with self._lease.write() as connection:
+                ledger.save(connection, damaged)
+            self._remember(damaged)
 
     def _deliver(self) -> None:
         """Work for long enough that planning takes the lesser part."""
@@ -187,17 +207,22 @@ class Converger:
     def _next_batch(self) -> list[plan.Step]:
         """Take steps that can be left in doubt together.
 
-        A container goes alone. If it is then found missing, any child that the
-        ledger has as applied has really lost its parent.
+        A container or a gateway goes alone. If it is then found missing, any
+        child that the ledger has as applied has really lost its parent.
         """
         first = self._steps.popleft()
-        batch, is_alone = {first.key: first}, first.key.kind in plan.CONTAINERS
+        batch, is_alone = {first.key: first}, self._goes_alone(first)
         while self._steps and not is_alone and len(batch) < _BATCH_SIZE:
             key = self._steps[0].key
-            if key in batch or key.kind in plan.CONTAINERS:
+            if key in batch or self._goes_alone(self._steps[0]):
                 break
             batch[key] = self._steps.popleft()
         return list(batch.values())
+
+    def _goes_alone(self, step: plan.Step) -> bool:
+        return plan.is_restorable(
+            step.document or self._entries[step.key].applied
+        )
 
     def _deliver_batch(self, batch: list[plan.Step], deadline: float) -> None:
         self._batch_time = time.monotonic()
@@ -295,24 +320,27 @@ class Converger:
         outcomes: list[delivery.Outcome],
     ) -> None:
         entries = {entry.key: entry for entry in changed}
+        # These are now to be rendered as if we had made them.
+        disowned = [
+            k
+            for k, e in entries.items()
+            if self._entries[k].inherited != e.inherited
+        ]
         with self._lease.write() as connection:
-            for outcome in outcomes:
-                marks.add(
-                    connection, set(outcome.suspects), marks.Reason.IN_DOUBT
+            ledger.save(connection, changed)
+            marks.add(connection, disowned)
+            suspects = {key for each in outcomes for key in each.suspects}
+            marks.add(connection, suspects, marks.Reason.IN_DOUBT)
+            lost = [each.lost for each in outcomes if each.lost]
+            dependants = ledger.dependants(connection, lost)
+            marks.add(connection, dependants, marks.Reason.DAMAGED)
+            if dependants and plan.is_restorable(parent := lost[0]):
+                entries[parent.key] = outcomes[0].entry.changed(
+                    timeutils.utcnow(), applied=parent, damaged=True
                 )
-                if outcome.lost and (
-                    lost := ledger.dependants(connection, outcome.entry)
-                ):
-                    marks.add(connection, lost, marks.Reason.DAMAGED)
-                    if outcome.lost.kind in plan.CONTAINERS:
-                        entries[outcome.lost.key] = outcome.entry.changed(
-                            timeutils.utcnow(),
-                            applied=outcome.lost,
-                            damaged=True,
-                        )
-            ledger.save(connection, entries.values())
+                ledger.save(connection, [entries[parent.key]])
         self._remember(entries.values())
-        self._on_ports(key.id for key in entries if key.kind in _OF_PORTS)
+        self._on_change(entries.keys())
 
     def _remember(self, entries: Iterable[ledger.Entry]) -> None:
         for entry in entries:

@@ -77,7 +77,11 @@ def _read(cluster: neutron_api.NeutronClient, entry: ledger.Entry) -> Outcome:
         watch_until=entry.watch_until if is_watched else None,
         parent_id=entry.parent_id or (found and ledger.parent_id(found)),
     )
-    return Outcome(new, lost=None if found else entry.applied)
+    is_lost = not found or (
+        documents.is_unlinked(found)
+        and not documents.is_unlinked(entry.applied)
+    )
+    return Outcome(new, lost=entry.applied if is_lost else None)
 
 
 def _write(
@@ -97,8 +101,9 @@ def _after_failure(
     entry: ledger.Entry, step: plan.Step, error: http_errors.RemoteError
 ) -> ledger.Entry:
     now = timeutils.utcnow()
-    # Only a 400 is sure to leave the object as the ledger has it.
-    if step.document and _status(error) != 400:
+    # Only a 400 to a step's only write leaves the object as the ledger has it.
+    is_single = not getattr(step.document, 'link', None)
+    if step.document and not (is_single and _status(error) == 400):
         entry = intent(entry, step)
         # Such a status comes from a proxy, which may have given up too early.
         if _status(error) in (None, 502, 504):

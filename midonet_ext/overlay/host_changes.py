@@ -9,6 +9,7 @@ from typing import NamedTuple
 from neutron_lib import constants as n_const
 from neutron_lib.api.definitions import portbindings
 import sqlalchemy as sa
+from sqlalchemy import orm
 
 from midonet_ext import constants
 from midonet_ext.cluster import documents
@@ -22,12 +23,18 @@ from midonet_ext.overlay import tables
 Port = tables.Port
 Binding = tables.Binding
 Row = ledger.Row
+_PortRow = orm.aliased(Row)
 
 _COLUMNS = Binding.host, Binding.vif_type, Port.status, Row.parent_id
 _PORTS = (
     sa.select(Port.id)
     .join(tables.Segment, tables.Segment.network_id == Port.network_id)
     .join(Binding, (Binding.port_id == Port.id) & tables.IS_ACTIVE_BINDING)
+    .join(
+        _PortRow,
+        (_PortRow.id == Port.id)
+        & (_PortRow.kind == documents.Kind.PORT.value),
+    )
     .outerjoin(
         Row,
         (Row.id == Port.id)
@@ -36,6 +43,11 @@ _PORTS = (
     )
     .where(tables.Segment.network_type == constants.TYPE_MIDONET)
     .where(Binding.vnic_type == portbindings.VNIC_NORMAL)
+    # The worker binds neither a router's port nor one that mm-ctl binds.
+    .where(_PortRow.other_parent_id.is_(None))
+    .where(
+        ~_PortRow.inherited | (Binding.vif_type != constants.VIF_TYPE_MM_CTL)
+    )
 )
 
 
@@ -96,7 +108,7 @@ class Tracker:
         return affected
 
     def _is_affected(self, group: _Group, match: hosts.Match) -> bool:
-        is_bound = group.vif_type == portbindings.VIF_TYPE_TAP
+        is_bound = group.vif_type in rendering.BOUND_VIF_TYPES
         if group.status == n_const.PORT_STATUS_ACTIVE:
             return not (is_bound and match.is_up)
         if group.vif_type == portbindings.VIF_TYPE_BINDING_FAILED:

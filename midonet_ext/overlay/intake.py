@@ -5,7 +5,7 @@ All marks are taken together, from one snapshot of the database. What the
 ledger wants is therefore always a state that Neutron has really been in.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 import contextlib
 import dataclasses
 import datetime
@@ -40,7 +40,8 @@ class Comparison:
     """Renders some objects, and all that come and go with them.
 
     Afterwards ``stored`` has their entries, and ``rendered`` their documents.
-    With ``everything``, that covers the whole overlay.
+    With ``everything``, that covers the whole overlay. See ``Renderer`` for
+    ``adopted``.
     """
 
     def __init__(
@@ -49,18 +50,20 @@ class Comparison:
         options: rendering.Options,
         keys: Iterable[Key],
         everything: bool = False,
+        adopted: Set[Key] = frozenset(),
     ) -> None:
         self._connection = connection
-        self._renderer = rendering.Renderer(connection, options)
+        self._renderer = rendering.Renderer(connection, options, adopted)
         self.stored: dict[Key, ledger.Entry] = {}
         self.rendered: rendering.Rendered = {}
-        self._keys = set(keys)
+        self._keys = {*keys, *adopted}
         # The keys that have been looked up in the ledger.
         self._read: set[Key] = set()
         if everything:
             self._keys |= self._renderer.all_keys() | ledger.keys(connection)
         self._compare_networks()
         self._compare_ports()
+        self._compare_routers()
         self._compare_groups()
 
     def outdated(self) -> Iterator[ledger.Entry]:
@@ -85,33 +88,48 @@ class Comparison:
 
     def _compare_ports(self) -> None:
         ids = self._ids(Kind.PORT) | self._ids(Kind.BINDING)
+        # A gateway's document says whether its router has SNAT.
+        ids |= self._renderer.of_routers.port_ids(self._ids(Kind.ROUTER))
         self._keys |= {
             Key(k, i) for k in (Kind.PORT, Kind.BINDING) for i in ids
         }
         self._add(self._renderer.ports(ids))
 
+    def _compare_routers(self) -> None:
+        """A router's ports decide which of its routes can be built."""
+        ids = self._ids(Kind.ROUTER) | self._ids(Kind.ROUTES)
+        ids |= self._named_by(Kind.PORT, Kind.ROUTER)
+        self._keys |= {
+            Key(k, i) for k in (Kind.ROUTER, Kind.ROUTES) for i in ids
+        }
+        renderer = self._renderer.of_routers
+        floating_ips = renderer.floating_ips(self._ids(Kind.FLOATING_IP))
+        self._add({d.key: d for d in (*renderer.routers(ids), *floating_ips)})
+
     def _compare_groups(self) -> None:
         """A group is sent with its first port, and leaves with its last."""
         marked = self._ids(Kind.SECURITY_GROUP)
-        touched = self._groups_named_by(Kind.PORT)
-        used = self._renderer.used_groups(touched)
-        whole = marked | (used ^ self._groups_with_rules(touched))
+        touched = self._named_by(Kind.PORT, Kind.SECURITY_GROUP)
+        followed = self._renderer.followed_groups(touched)
+        whole = marked | (followed ^ self._groups_with_rules(touched))
         # Deleting a group also deletes the other groups' rules that name it.
         self._keys |= ledger.children(self._connection, whole)
         self._add(self._renderer.rules(self._ids(Kind.RULE), whole))
-        group_ids = marked | touched | self._groups_named_by(Kind.RULE)
+        group_ids = (
+            marked | touched | self._named_by(Kind.RULE, Kind.SECURITY_GROUP)
+        )
         self._keys |= {Key(Kind.SECURITY_GROUP, each) for each in group_ids}
         self._add(self._renderer.groups(group_ids))
 
-    def _groups_named_by(self, kind: Kind) -> set[str]:
-        """Return the groups that objects of a kind name, or have named."""
+    def _named_by(self, kind: Kind, parent_kind: Kind) -> set[str]:
+        """Return the parents that objects of a kind name, or have named."""
         keys = [key for key in self._keys if key.kind is kind]
         old = (self.stored[key].wanted for key in keys if key in self.stored)
         return {
             parent.id
             for document in (*old, *map(self.rendered.get, keys))
             for parent in getattr(document, 'parents', ())
-            if parent.kind is Kind.SECURITY_GROUP
+            if parent.kind is parent_kind
         }
 
     def _groups_with_rules(self, ids: Collection[str]) -> set[str]:
@@ -152,24 +170,55 @@ def take(
         if not (marks or everything):
             return [], []
         keys = (mark.key for mark in marks)
-        comparison = Comparison(connection, options, keys, everything)
+        adopted = {m.key for m in marks if m.reason is Reason.ADOPTED}
+        comparison = Comparison(connection, options, keys, everything, adopted)
     entries = {entry.key: entry for entry in comparison.outdated()}
     now = timeutils.utcnow()
     _date(entries, marks, now)
-    for _, key, reason, _ in marks:
-        entry = entries.get(key) or comparison.stored.get(key)
-        if reason is Reason.IN_DOUBT:
-            entry = entry or ledger.Entry(key, now)
-            entries[key] = entry.changed(now, in_doubt=True)
-        elif reason is Reason.DAMAGED and entry and entry.applied:
-            entries[key] = entry.changed(now, damaged=True)
+    disowned = set()
+    for mark in marks:
+        if mark.reason is not Reason.CHANGED:
+            stored = comparison.stored.get(mark.key) or ledger.Entry(
+                mark.key, now
+            )
+            old = entries.get(mark.key, stored)
+            new = entries[mark.key] = old.changed(
+                now, **_news(mark, stored, old)
+            )
+            if old.inherited and not new.inherited:
+                disowned.add(mark.key)
     batches = list(db_engine.batches(entries.values())) or [[]]
     for batch in batches:
         with lease.write() as connection:
             ledger.save(connection, batch)
             if batch is batches[-1]:
                 overlay_marks.delete(connection, marks)
+                overlay_marks.add(connection, disowned)
     return list(entries.values()), marks
+
+
+def _news(
+    mark: overlay_marks.Mark, stored: ledger.Entry, latest: ledger.Entry
+) -> dict[str, object]:
+    """Return the fields of an entry that a mark sets."""
+    parent_id = mark.document and ledger.parent_id(mark.document)
+    found = {
+        'applied': mark.document,
+        'parent_id': latest.parent_id or parent_id,
+    }
+    match mark.reason:
+        case Reason.DAMAGED if stored.applied:
+            return {'damaged': True}
+        case Reason.ADOPTED if not stored.applied:
+            return {**found, 'inherited': True}
+        # The converger may know more than the survey did.
+        case Reason.SURVEYED if not (stored.applied and stored.is_pending):
+            return {**found, 'in_doubt': True}
+        case Reason.SURVEYED | Reason.IN_DOUBT:
+            return {'in_doubt': True}
+        case Reason.REBOUND:
+            return {'inherited': False}
+    return {}
 
 
 def _wanting(
@@ -204,7 +253,7 @@ def _date(
 
     The order comes from the ids, as the database may store whole seconds.
     """
-    for place, mark in enumerate(sorted(marks, key=lambda mark: mark.id)):
+    for place, mark in enumerate(marks):
         for key in {mark.key, Key(Kind.BINDING, mark.key.id)} & entries.keys():
             since = entries[key].pending_since
             entries[key] = dataclasses.replace(

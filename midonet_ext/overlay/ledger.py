@@ -8,7 +8,6 @@ import collections
 from collections.abc import Collection, Iterable, Iterator
 import dataclasses
 import datetime
-import json
 
 import sqlalchemy as sa
 
@@ -16,6 +15,7 @@ from midonet_ext import constants
 from midonet_ext.cluster import documents
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import overlay as models
+from midonet_ext.overlay import dependencies
 
 Key = documents.Key
 Kind = documents.Kind
@@ -44,9 +44,11 @@ class Entry:
     pending_since: datetime.datetime | None = None
     # A write that got no answer may still land until then.
     watch_until: datetime.datetime | None = None
-    # The network of a subnet or a port, the group of a rule, or the host of a
-    # binding.
+    # The network of a subnet or a port, the group of a rule, the router of a
+    # floating IP, or the host of a binding.
     parent_id: str | None = None
+    # The cluster still has the object that networking-midonet made.
+    inherited: bool = False
 
     @property
     def is_pending(self) -> bool:
@@ -71,6 +73,8 @@ class Entry:
     def changed(self, now: datetime.datetime, **changes: object) -> 'Entry':
         """Return a copy with these fields, and with those that follow."""
         new = dataclasses.replace(self, **changes)  # type: ignore[arg-type]
+        if new.inherited and not new.applied:
+            new = dataclasses.replace(new, inherited=False)
         if not new.is_pending:
             return dataclasses.replace(
                 new, cause=None, has_failed=False, pending_since=None
@@ -92,13 +96,13 @@ def select(
 ) -> Iterator[Entry]:
     for row in connection.execute(sa.select(Row).where(*conditions)):
         kind = Kind(row.kind)
-        wanted = _parse(kind, row.wanted)
+        wanted = documents.loads(kind, row.wanted)
         is_applied = row.applied == row.wanted
         yield Entry(
             Key(kind, row.id),
             row.changed_at,
             wanted,
-            wanted if is_applied else _parse(kind, row.applied),
+            wanted if is_applied else documents.loads(kind, row.applied),
             row.in_doubt,
             row.damaged,
             row.unsupported,
@@ -107,6 +111,7 @@ def select(
             row.pending_since,
             row.watch_until,
             row.parent_id,
+            row.inherited,
         )
 
 
@@ -139,29 +144,29 @@ def keys(
 
 
 def children(connection: sa.Connection, ids: Collection[str]) -> set[Key]:
-    """Return the objects with one of these as parent or as remote group."""
+    """Return the objects that have one of these as a parent."""
     return {
         key
         for batch in db_engine.batches(ids)
-        for column in (Row.parent_id, Row.remote_group_id)
+        for column in (Row.parent_id, Row.other_parent_id)
         for key in keys(connection, column.in_(batch))
     }
 
 
-def dependants(connection: sa.Connection, parent: Entry) -> set[Key]:
-    """Return the objects in the cluster that rest on this one."""
-    kind, object_id = parent.key
-    if kind in (Kind.RULE, Kind.BINDING):
-        return set()
-    # Only a port's groups have no index to find them by.
-    nearby = {
-        Kind.NETWORK: Row.parent_id == object_id,
-        Kind.SUBNET: Row.parent_id == parent.parent_id,
-        Kind.SECURITY_GROUP: Row.kind.in_([Kind.PORT, Kind.RULE]),
-        Kind.PORT: Row.id == object_id,
-    }[kind]
-    found = keys(connection, nearby, Row.applied.contains(object_id))
-    return found - {parent.key}
+def dependants(
+    connection: sa.Connection,
+    parents: Collection[documents.Document],
+    *conditions: sa.ColumnElement[bool],
+) -> dict[Key, Entry]:
+    """Return the objects in the cluster that rest on any of these."""
+    index, parent_keys = dependencies.Index(parents), {p.key for p in parents}
+    return {
+        entry.key: entry
+        for nearby in _near(parents)
+        for entry in select(connection, nearby, *conditions)
+        if entry.applied
+        and not parent_keys.isdisjoint(index.parents(entry.applied))
+    }
 
 
 def linked_groups(
@@ -169,11 +174,11 @@ def linked_groups(
 ) -> dict[str, set[str]]:
     """Return the groups that a rule ties to each of these, from either end."""
     links: dict[str, set[str]] = collections.defaultdict(set)
-    ends = Row.parent_id, Row.remote_group_id
+    ends = Row.parent_id, Row.other_parent_id
     for batch in db_engine.batches(group_ids):
         for near, far in ends, ends[::-1]:
             query = sa.select(near, far).where(
-                near.in_(batch), Row.remote_group_id.is_not(None)
+                near.in_(batch), Row.other_parent_id.is_not(None)
             )
             for near_id, far_id in connection.execute(query.distinct()):
                 links[str(near_id)].add(str(far_id))
@@ -197,27 +202,51 @@ def _matching(keys: Iterable[Key]) -> Iterator[sa.ColumnElement[bool]]:
             yield Row.id.in_(batch) & (Row.kind == name)
 
 
-def _parse(kind: Kind, stored: str | None) -> documents.Document | None:
-    return (
-        documents.TYPES[kind].from_json(json.loads(stored)) if stored else None
-    )
+def _near(
+    parents: Collection[documents.Document],
+) -> Iterator[sa.ColumnElement[bool]]:
+    """Yield conditions that between them match all dependants, and more."""
+    ids = set()
+    for parent in parents:
+        is_named = Row.applied.contains(parent.id)
+        if isinstance(parent, documents.Subnet):
+            yield (Row.parent_id == parent.network_id) & is_named
+        elif isinstance(parent, documents.SecurityGroup):
+            # Only a port's groups have no index to find them by.
+            yield Row.kind.in_([Kind.PORT, Kind.RULE]) & is_named
+        elif isinstance(parent, documents.Port):
+            ids |= {parent.id, parent.router_id or parent.id}
+        elif isinstance(parent, documents.Network | documents.Router):
+            ids.add(parent.id)
+    for batch in db_engine.batches(ids):
+        for column in Row.id, Row.parent_id, Row.other_parent_id:
+            yield column.in_(batch)
 
 
-def _dump(document: documents.Document | None) -> str | None:
-    return json.dumps(document.to_json()) if document else None
+def _parent_ids(entry: Entry) -> tuple[str | None, str | None]:
+    match entry.applied or entry.wanted:
+        case (
+            documents.Rule(remote_group_id=other)
+            | documents.Port(router_id=other)
+        ):
+            return entry.parent_id, other
+        case documents.FloatingIp(router_id=router_id, port_id=port_id):
+            return router_id, port_id
+    return entry.parent_id, None
 
 
 def _to_row(entry: Entry) -> dict[str, object]:
-    document = entry.applied or entry.wanted
+    parent, other_parent = _parent_ids(entry)
     return {
         'id': entry.key.id,
         'kind': entry.key.kind.value,
-        'parent_id': entry.parent_id,
-        'remote_group_id': getattr(document, 'remote_group_id', None),
-        'wanted': _dump(entry.wanted),
-        'applied': _dump(entry.applied),
+        'parent_id': parent,
+        'other_parent_id': other_parent,
+        'wanted': documents.dumps(entry.wanted),
+        'applied': documents.dumps(entry.applied),
         'in_doubt': entry.in_doubt,
         'damaged': entry.damaged,
+        'inherited': entry.inherited,
         'unsupported': entry.unsupported,
         'status': entry.status,
         'cause': entry.cause,

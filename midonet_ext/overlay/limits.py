@@ -1,32 +1,40 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What MidoNet networks cannot do.
+"""What MidoNet's networks and routers cannot do.
 
-Each function returns words that complete "MidoNet networks do not support
-...", or None. The API refuses with them, and the worker asks again, because
-two requests can each pass the check and only together break the limit.
+Each check returns words that complete "MidoNet networks do not support ...",
+or the same of routers, or None. The API refuses with them. The worker asks
+again about rules, because two requests can each pass the check and only
+together break the limit.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from neutron_lib import constants as n_const
+from neutron_lib.api import validators
 from neutron_lib.api.definitions import portbindings
 
 from midonet_ext import constants
 from midonet_ext import exceptions
+from midonet_ext.cluster import dhcp_options
 from midonet_ext.cluster import documents
-from midonet_ext.overlay import dhcp_options
 
 # A resource as Neutron's API shows it.
 Resource = Mapping[str, Any]
 
 IPV6_SUBNETS = 'IPv6 subnets'
+QOS = 'QoS policies'
 TRUNKS = 'trunks'
 
 _NETWORK_FEATURES = {
-    'qos_policy_id': 'QoS policies',
+    'qos_policy_id': QOS,
     'vlan_transparent': 'VLAN transparency',
     'qinq': 'QinQ',
+}
+_ROUTER_FEATURES = {
+    'ha': 'the attribute ha',
+    'distributed': 'the attribute distributed',
+    'availability_zone_hints': 'availability zones',
 }
 _ROUTER_OWNERS = {
     n_const.DEVICE_OWNER_DVR_INTERFACE: 'distributed routers',
@@ -40,6 +48,11 @@ _ROUTER_OWNERS = {
 def refuse(what: str | None) -> None:
     if what:
         raise exceptions.UnsupportedByMidonet(what=what)
+
+
+def refuse_router(what: str | None) -> None:
+    if what:
+        raise exceptions.UnsupportedByMidonetRouter(what=what)
 
 
 def of_network(
@@ -58,9 +71,7 @@ def of_port(
     port: Resource, original: Resource, network_type: str
 ) -> str | None:
     """Check what a request changes. A new port's ``original`` is empty."""
-    new = {
-        key: value for key, value in port.items() if value != original.get(key)
-    }
+    new = _changes(port, original)
     owner = new.get('device_owner') or ''
     vnic_type = new.get(portbindings.VNIC_TYPE, portbindings.VNIC_NORMAL)
     if owner in _ROUTER_OWNERS:
@@ -72,7 +83,7 @@ def of_port(
     if vnic_type != portbindings.VNIC_NORMAL:
         return f'the VNIC type {vnic_type}'
     if new.get('qos_policy_id'):
-        return _NETWORK_FEATURES['qos_policy_id']
+        return QOS
     for option in new.get('extra_dhcp_opts') or ():
         if option not in original.get('extra_dhcp_opts', ()) and (
             what := of_dhcp_option(option)
@@ -108,6 +119,57 @@ def of_rule(rule: Resource, is_stateful: bool = True) -> str | None:
     return None
 
 
+def of_router(request: Resource) -> str | None:
+    """Check the body of a request that creates or changes a router."""
+    given = {k: v for k, v in request.items() if validators.is_attr_set(v)}
+    for field, feature in _ROUTER_FEATURES.items():
+        if given.get(field):
+            return feature
+    if given.get('external_gateway_info', {}).get('qos_policy_id'):
+        return QOS
+    return next(filter(None, map(of_route, given.get('routes', ()))), None)
+
+
+def of_route(route: Resource) -> str | None:
+    return (
+        'IPv6 routes'
+        if ':' in route['destination'] + route['nexthop']
+        else None
+    )
+
+
+def of_router_port(
+    port: Resource, original: Resource, network_type: str | None
+) -> str | None:
+    """Check what a request changes. Another backend's network has no type."""
+    is_new_owner = any(
+        port.get(field) != original.get(field)
+        for field in ('device_owner', 'device_id')
+    )
+    new = port if is_new_owner else _changes(port, original)
+    if not network_type:
+        return 'ports on networks of other types than midonet and uplink'
+    if 'fixed_ips' in new and len(port['fixed_ips']) != 1:
+        return 'ports with more or fewer addresses than one'
+    if network_type != constants.TYPE_UPLINK:
+        return None
+    if port['device_owner'] == n_const.DEVICE_OWNER_ROUTER_GW:
+        return 'a gateway on an uplink network; add an interface there'
+    if new.get('admin_state_up') is False:
+        return 'disabling a port on an uplink network; remove it'
+    profile, host = (
+        port.get(portbindings.PROFILE),
+        port.get(portbindings.HOST_ID),
+    )
+    name = profile.get('interface_name') if isinstance(profile, dict) else None
+    if not all(each and isinstance(each, str) for each in (host, name)):
+        return (
+            'ports on an uplink network without a host, or without an '
+            'interface_name in their binding profile'
+        )
+    return None
+
+
 def protocol_number(rule: Resource) -> int | None:
     """Return the number of a rule's protocol, or None if it allows all."""
     name = str(rule.get('protocol') or 'any').lower()
@@ -121,3 +183,7 @@ def protocol_number(rule: Resource) -> int | None:
         number = n_const.PROTO_NUM_IPV6_ICMP
     # No rule of MidoNet's has the protocol 0.
     return number or 0
+
+
+def _changes(resource: Resource, original: Resource) -> Resource:
+    return {k: v for k, v in resource.items() if v != original.get(k)}

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Marks: notes that ask the worker to look at an object again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 import datetime
 import enum
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from sqlalchemy import orm
 from midonet_ext.cluster import documents
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import overlay as models
+
+Documents = Mapping[documents.Key, documents.Document | None]
 
 _INSERT = sa.insert(models.Mark.__table__)  # type: ignore[arg-type]
 
@@ -26,6 +28,12 @@ class Reason(enum.StrEnum):
     IN_DOUBT = 'in_doubt'
     # The cluster has lost one of its parents, and its effect with that.
     DAMAGED = 'damaged'
+    # A survey has found the mark's document in the cluster, or none.
+    SURVEYED = 'surveyed'
+    # An operator has taken over the mark's document from networking-midonet.
+    ADOPTED = 'adopted'
+    # An inherited port's binding is the worker's from now on.
+    REBOUND = 'rebound'
 
 
 class Mark(NamedTuple):
@@ -35,6 +43,7 @@ class Mark(NamedTuple):
     key: documents.Key
     reason: Reason
     created_at: datetime.datetime
+    document: documents.Document | None
 
 
 def add(
@@ -44,29 +53,33 @@ def add(
     group_id: str | None = None,
 ) -> None:
     """Mark objects, in the transaction that gave the reason for it."""
-    common = {
-        'reason': reason.value,
-        'group_id': group_id,
-        'created_at': timeutils.utcnow(),
-    }
-    for batch in db_engine.batches(keys):
-        rows = [
-            {'kind': key.kind.value, 'object_id': key.id, **common}
-            for key in batch
-        ]
-        database.execute(_INSERT, rows)
+    _insert(database, dict.fromkeys(keys), reason, group_id)
+
+
+def add_documents(
+    connection: sa.Connection, found: Documents, reason: Reason
+) -> None:
+    """Mark objects, each with what the cluster holds of it."""
+    _insert(connection, found, reason, None)
 
 
 def read(connection: sa.Connection) -> list[Mark]:
+    """Return all marks, in the order of their ids."""
     return [
         Mark(
             row.id,
-            documents.Key(documents.Kind(row.kind), row.object_id),
+            key := documents.Key(documents.Kind(row.kind), row.object_id),
             Reason(row.reason),
             row.created_at,
+            documents.loads(key.kind, row.document),
         )
-        for row in connection.execute(sa.select(models.Mark))
+        for row in connection.execute(sa.select(models.Mark).order_by('id'))
     ]
+
+
+def has_any(connection: sa.Connection, reason: Reason) -> bool:
+    query = sa.select(models.Mark.id).filter_by(reason=reason.value)
+    return bool(connection.scalar(query.limit(1)))
 
 
 def is_empty(connection: sa.Connection) -> bool:
@@ -79,3 +92,27 @@ def delete(connection: sa.Connection, marks: Iterable[Mark]) -> None:
         connection.execute(
             sa.delete(models.Mark).where(models.Mark.id.in_(ids))
         )
+
+
+def _insert(
+    database: sa.Connection | orm.Session,
+    found: Documents,
+    reason: Reason,
+    group_id: str | None,
+) -> None:
+    common = {
+        'reason': reason.value,
+        'group_id': group_id,
+        'created_at': timeutils.utcnow(),
+    }
+    for batch in db_engine.batches(found):
+        rows = [
+            {
+                'kind': key.kind.value,
+                'object_id': key.id,
+                'document': documents.dumps(found[key]),
+                **common,
+            }
+            for key in batch
+        ]
+        database.execute(_INSERT, rows)

@@ -8,7 +8,6 @@ mark what has changed, and none of them calls the cluster.
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from neutron.agent import securitygroups_rpc
 from neutron.db import provisioning_blocks
 from neutron.plugins.ml2 import db as ml2_db
 from neutron.plugins.ml2 import driver_context
@@ -32,10 +31,10 @@ from midonet_ext.overlay import hosts
 from midonet_ext.overlay import limits
 from midonet_ext.overlay import marks
 from midonet_ext.overlay import rendering
+from midonet_ext.overlay import router_marks
 from midonet_ext.overlay import security_groups
 from midonet_ext.overlay import tables
 from midonet_ext.overlay import trunks
-from midonet_ext.overlay import type_drivers
 from midonet_ext.overlay import worker
 
 LOG = logging.getLogger(__name__)
@@ -64,10 +63,8 @@ class MidonetMechanismDriver(api.MechanismDriver):
             )
         security_groups.subscribe()
         trunks.subscribe()
-        options = rendering.Options(
-            securitygroups_rpc.is_firewall_enabled(),
-            type_drivers.overlay_mtu(),
-        )
+        router_marks.subscribe()
+        options = rendering.Options.from_config()
         self._worker = worker.create(settings.load(cfg.CONF), options)
 
     def get_workers(self) -> list[n_worker.BaseWorker]:
@@ -162,6 +159,12 @@ class MidonetMechanismDriver(api.MechanismDriver):
         _mark(context, context.network, Kind.PORT)
 
     def bind_port(self, context: driver_context.PortContext) -> None:
+        for each in context.segments_to_bind:
+            # MidoNet binds an edge router's end of the port, and Nova no tap.
+            if each[api.NETWORK_TYPE] == constants.TYPE_UPLINK:
+                context.set_binding(
+                    each[api.ID], portbindings.VIF_TYPE_OTHER, {}
+                )
         segment = _overlay_segment(context.segments_to_bind)
         vnic_type = context.current[portbindings.VNIC_TYPE]
         if not segment or vnic_type != portbindings.VNIC_NORMAL:

@@ -17,6 +17,7 @@ import enum
 from typing import NamedTuple
 
 from midonet_ext.cluster import documents
+from midonet_ext.overlay import dependencies
 from midonet_ext.overlay import ledger
 
 Key = documents.Key
@@ -24,9 +25,12 @@ Kind = documents.Kind
 Document = documents.Document
 Port = documents.Port
 Rule = documents.Rule
+Routes = documents.Routes
 
 # The kinds that other objects rest on, and that grant nothing themselves.
-CONTAINERS = frozenset({Kind.NETWORK, Kind.SUBNET, Kind.SECURITY_GROUP})
+CONTAINERS = frozenset(
+    {Kind.NETWORK, Kind.SUBNET, Kind.SECURITY_GROUP, Kind.ROUTER}
+)
 
 _PARENTS_FIRST = {kind: place for place, kind in enumerate(Kind)}
 
@@ -35,11 +39,11 @@ class Action(enum.Enum):
     """What a step asks of the cluster."""
 
     READ = enum.auto()
-    # Delete and create a damaged container, so that its children can be
-    # deleted: the cluster refuses that while it is gone.
+    # Delete and create a damaged container or gateway, so that what rests on
+    # it can be deleted: the cluster refuses that while it is gone.
     RESTORE = enum.auto()
     DELETE = enum.auto()
-    # Update a port to what both its old and its new document allow.
+    # Update a port or routes to what both the old and the new document allow.
     NARROW = enum.auto()
     CREATE = enum.auto()
     UPDATE = enum.auto()
@@ -88,15 +92,16 @@ def plan(entries: Collection[ledger.Entry], links: Links) -> list[Step]:
     """Return the steps in the order in which to take them.
 
     ``entries`` must hold every pending object, and ``links`` must cover
-    ``narrowed_groups(entries)``. An object in doubt only gets read, so the
-    steps that need it have to wait for the next plan.
+    ``narrowed_groups(entries)``. The routes and floating IPs that rest on
+    ``leaving_ports(entries)`` must have been through ``withdrawn``. An object
+    in doubt only gets read, so the steps that need it have to wait for the
+    next plan.
     """
-    steps = [
-        step
-        for entry in entries
-        if entry.is_pending
-        for step in _steps(entry, links)
-    ]
+    pending = [entry for entry in entries if entry.is_pending]
+    index = dependencies.Index(
+        d for e in pending for d in (e.applied, e.wanted)
+    )
+    steps = [step for entry in pending for step in _steps(entry, links, index)]
     steps.sort(key=_phase)
     newest_first = sorted(entries, key=lambda e: e.changed_at, reverse=True)
     ages = {entry.key: age for age, entry in enumerate(newest_first)}
@@ -113,42 +118,122 @@ def narrowed_groups(entries: Iterable[ledger.Entry]) -> set[str]:
     }
 
 
-def _steps(entry: ledger.Entry, links: Links) -> Iterator[Step]:
+def leaving_ports(entries: Iterable[ledger.Entry]) -> list[Port]:
+    """Return the ports to be deleted on which wanted objects may rest."""
+    return [
+        entry.applied
+        for entry in entries
+        if isinstance(entry.applied, Port)
+        and not entry.in_doubt
+        and (entry.wanted or entry.applied.router_id)
+        and (entry.damaged or _must_delete(entry))
+    ]
+
+
+def withdrawn(
+    dependants: Iterable[ledger.Entry], ports: Collection[Port]
+) -> Iterator[ledger.Entry]:
+    """Yield those that must go before these ports, and return after them."""
+    index, keys = dependencies.Index(ports), {port.key for port in ports}
+    for entry in dependants:
+        if entry.wanted and not (
+            entry.damaged or keys.isdisjoint(index.parents(entry.wanted))
+        ):
+            yield entry
+
+
+def is_restorable(document: Document | None) -> bool:
+    """Return whether its dependants cannot be deleted while it is gone."""
+    return bool(
+        document and document.kind in CONTAINERS
+    ) or documents.is_gateway(document)
+
+
+def must_recreate(applied: Document, wanted: Document) -> bool:
+    """Return whether the cluster would ignore or botch the update."""
+    if isinstance(applied, Port) and isinstance(wanted, Port):
+        return _fixed_part(applied) != _fixed_part(wanted)
+    return applied.kind not in {*CONTAINERS, Kind.ROUTES} and applied != wanted
+
+
+def _fixed_part(port: Port) -> object:
+    """Return the fields of a port that no update can change."""
+    if port.link and documents.is_gateway(port):
+        return dataclasses.replace(
+            port, link=port.link._replace(enable_snat=False)
+        )
+    has_fixed_address = port.device_owner != documents.VM_OWNER
+    return (
+        port.mac_address,
+        port.device_owner,
+        port.network_id,
+        port.router_id,
+        port.link,
+        has_fixed_address and port.fixed_ips,
+    )
+
+
+def _must_delete(entry: ledger.Entry) -> bool:
+    if not (entry.wanted and entry.applied):
+        return True
+    if entry.damaged and not is_restorable(entry.applied):
+        return True
+    return must_recreate(entry.applied, entry.wanted)
+
+
+def _steps(
+    entry: ledger.Entry, links: Links, index: dependencies.Index
+) -> Iterator[Step]:
     key, applied, wanted = entry.key, entry.applied, entry.wanted
     intact, cleared = (Fact.INTACT, key), (Fact.CLEARED, key)
-    releases = _releases(applied, wanted, links) | {cleared}
+    must_delete = _must_delete(entry)
+    kept = _holdings(None if must_delete else wanted, index)
+    releases = _revocations(applied, wanted, links) | {cleared}
+    releases |= _holdings(applied, index) - kept
     if entry.in_doubt:
         yield Step(
             Action.READ, key, None, releases | _builds(wanted) | {intact}
         )
         return
     if applied:
-        parents = frozenset((Fact.INTACT, each) for each in applied.parents)
-        if entry.damaged and key.kind in CONTAINERS:
+        containers = frozenset(
+            (Fact.INTACT, each)
+            for each in applied.parents
+            if each.kind in CONTAINERS
+        )
+        if entry.damaged and is_restorable(applied):
             yield Step(
-                Action.RESTORE, key, applied, frozenset({intact}), parents
+                Action.RESTORE, key, applied, frozenset({intact}), containers
             )
-        if _must_delete(entry):
+        if must_delete:
             unused = {intact, (Fact.RELEASED, key)}
-            if key.kind is Kind.PORT:
-                unused.add((Fact.CLEARED, Key(Kind.BINDING, key.id)))
-            yield Step(Action.DELETE, key, applied, releases, parents | unused)
+            parents = frozenset(
+                (Fact.INTACT, p) for p in index.parents(applied)
+            )
+            yield Step(
+                Action.DELETE,
+                key,
+                applied,
+                releases,
+                containers | unused,
+                parents,
+            )
             applied = None
-        elif isinstance(applied, Port) and isinstance(wanted, Port):
-            narrowed = _narrow(applied, wanted)
-            if narrowed == wanted or _loses_access(applied, wanted):
-                provides = releases | _builds(
-                    wanted if narrowed == wanted else None
-                )
-                yield Step(Action.NARROW, key, narrowed, provides, parents)
-                applied = narrowed
+        elif wanted and (narrowed := _narrowed(applied, wanted)):
+            provides = releases | _builds(
+                wanted if narrowed == wanted else None
+            )
+            yield Step(
+                Action.NARROW, key, narrowed, provides, containers | {intact}
+            )
+            applied = narrowed
     if wanted and wanted != applied:
         yield Step(
             Action.UPDATE if applied else Action.CREATE,
             key,
             wanted,
             _builds(wanted),
-            _prerequisites(wanted) | {intact, cleared},
+            _prerequisites(wanted, index) | {intact, cleared},
             frozenset(
                 (Fact.RULES_ADDED, group_id)
                 for group_id in getattr(wanted, 'security_groups', ())
@@ -156,27 +241,18 @@ def _steps(entry: ledger.Entry, links: Links) -> Iterator[Step]:
         )
 
 
-def _must_recreate(applied: Document, wanted: Document) -> bool:
-    """Return whether the cluster would ignore or botch the update."""
+def _narrowed(applied: Document, wanted: Document) -> Document | None:
+    """Return the document to send before anything nearby gains access."""
+    if applied == wanted:
+        return None
+    if isinstance(applied, Routes) and isinstance(wanted, Routes):
+        common = applied.routes & wanted.routes
+        return Routes(wanted.id, common) if common != applied.routes else None
     if isinstance(applied, Port) and isinstance(wanted, Port):
-        return (
-            applied.mac_address != wanted.mac_address
-            or applied.device_owner != wanted.device_owner
-            or applied.network_id != wanted.network_id
-            or (
-                applied.device_owner == documents.DHCP_OWNER
-                and applied.fixed_ips != wanted.fixed_ips
-            )
-        )
-    return applied.kind not in CONTAINERS and applied != wanted
-
-
-def _must_delete(entry: ledger.Entry) -> bool:
-    if not (entry.wanted and entry.applied):
-        return True
-    if entry.damaged and entry.key.kind not in CONTAINERS:
-        return True
-    return _must_recreate(entry.applied, entry.wanted)
+        narrowed = _narrow(applied, wanted)
+        if narrowed == wanted or _loses_access(applied, wanted):
+            return narrowed
+    return None
 
 
 def _narrow(applied: Port, wanted: Port) -> Port:
@@ -219,23 +295,34 @@ def _exclusive(document: Document | None) -> set[Condition]:
         values = [document.mac_address, *(ip for ip, _ in document.fixed_ips)]
     elif isinstance(document, documents.Subnet):
         values = [document.cidr]
+    elif isinstance(document, documents.FloatingIp) and document.port_id:
+        return {
+            (
+                Fact.RELEASED,
+                (document.floating_network_id, document.floating_ip_address),
+            ),
+            (Fact.RELEASED, (document.port_id, document.fixed_ip_address)),
+        }
     else:
         return set()
-    return {(Fact.RELEASED, (document.network_id, each)) for each in values}
+    held: set[object] = {(document.network_id, each) for each in values}
+    if documents.is_gateway(document):
+        held.add((document.router_id, document.device_owner))
+    return {(Fact.RELEASED, each) for each in held}
 
 
-def _holdings(document: Document | None) -> set[Condition]:
-    parents = document.parents if document else ()
+def _holdings(
+    document: Document | None, index: dependencies.Index
+) -> set[Condition]:
+    parents = index.parents(document) if document else ()
     return _exclusive(document) | {(Fact.RELEASED, each) for each in parents}
 
 
-def _releases(
+def _revocations(
     applied: Document | None, wanted: Document | None, links: Links
 ) -> frozenset[Condition]:
-    """Return what it brings about to take away all that is not wanted."""
-    if not applied:
-        return frozenset()
-    conditions = _holdings(applied) - _holdings(wanted)
+    """Return what it means for groups to take away all that is not wanted."""
+    conditions: set[Condition] = set()
     if isinstance(applied, Rule) and applied != wanted:
         conditions |= {(Fact.RULES_REVOKED, each) for each in applied.groups}
     if isinstance(applied, Port):
@@ -255,10 +342,14 @@ def _builds(wanted: Document | None) -> frozenset[Condition]:
     return frozenset(conditions)
 
 
-def _prerequisites(wanted: Document) -> frozenset[Condition]:
+def _prerequisites(
+    wanted: Document, index: dependencies.Index
+) -> frozenset[Condition]:
     conditions = _exclusive(wanted)
-    for parent in wanted.parents:
+    for parent in index.parents(wanted):
         conditions |= {(Fact.INTACT, parent), (Fact.BUILT, parent)}
+        if wanted.kind in dependencies.ROUTED_KINDS:
+            conditions.add((Fact.CLEARED, parent))
     if isinstance(wanted, Rule):
         conditions |= {(Fact.MEMBERS_NARROWED, each) for each in wanted.groups}
     if isinstance(wanted, Port):

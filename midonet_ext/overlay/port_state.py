@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from neutron_lib import constants as n_const
-from neutron_lib.api.definitions import portbindings
 import sqlalchemy as sa
 
 from midonet_ext import constants
@@ -13,6 +12,7 @@ from midonet_ext.cluster import documents
 from midonet_ext.db import engine as db_engine
 from midonet_ext.overlay import hosts
 from midonet_ext.overlay import ledger
+from midonet_ext.overlay import rendering
 from midonet_ext.overlay import tables
 from midonet_ext.overlay import taps
 
@@ -60,15 +60,38 @@ class PortState(NamedTuple):
         )
 
     @property
+    def router_port(self) -> documents.Port | None:
+        """The port's document, if it belongs to a router of MidoNet's."""
+        wanted = self.entry and self.entry.wanted
+        return (
+            wanted
+            if isinstance(wanted, documents.Port) and wanted.link
+            else None
+        )
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether mm-ctl binds the port, so that the worker only watches."""
+        is_inherited = not self.entry or self.entry.inherited
+        return self.vif_type == constants.VIF_TYPE_MM_CTL and is_inherited
+
+    @property
     def obstacle(self) -> str | None:
         """Why the port cannot carry traffic, whatever its host has wired."""
-        if self.network_type != constants.TYPE_MIDONET:
-            return 'ports of an uplink network are not bound'
-        if not self.host:
-            return 'it is bound to no host'
         if not self.admin_state_up:
             return 'it is administratively down'
-        if self.vif_type != portbindings.VIF_TYPE_TAP:
+        if self.entry and self.router_port:
+            is_there = self.entry.applied and not (
+                self.entry.damaged or self.entry.has_failed
+            )
+            return None if is_there else _undelivered('it', self.entry)
+        if self.is_observed:
+            return None
+        if self.network_type != constants.TYPE_MIDONET:
+            return 'only the port of a router is bound on an uplink network'
+        if not self.host:
+            return 'it is bound to no host'
+        if self.vif_type not in rendering.BOUND_VIF_TYPES:
             return self.match.problem or f'its VIF type is {self.vif_type}'
         if not self.match.is_up:
             return self.match.problem
@@ -83,10 +106,10 @@ class PortState(NamedTuple):
 
         A port that is active already stays so while a change is on its way.
         """
-        for what, entry in (
-            ('it', self.entry),
-            ('its binding', self.binding_entry),
-        ):
+        parts = {'it': self.entry}
+        if not (self.router_port or self.is_observed):
+            parts['its binding'] = self.binding_entry
+        for what, entry in parts.items():
             if not entry or entry.is_pending:
                 return _undelivered(what, entry)
         return None

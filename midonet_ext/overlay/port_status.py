@@ -144,15 +144,22 @@ class Reporter:
         port = self._read(port_id)
         if not port or port.obstacle:
             return not port or _apply(port, is_up=False)
-        wiring = self._cluster.wiring(port_id)
-        if wiring != (port.binding, True):
+        if not self._is_working(port):
             _apply(port, is_up=False)
             return False
         # The port may have moved while the cluster answered.
-        port = self._read(port_id)
-        if not port or port.obstacle or port.wait:
+        latest = self._read(port_id)
+        if not latest or latest.obstacle or latest.wait:
             return True
-        return wiring.binding != port.binding or _apply(port, is_up=True)
+        return latest.binding != port.binding or _apply(latest, is_up=True)
+
+    def _is_working(self, port: port_state.PortState) -> bool:
+        if port.router_port:
+            return self._cluster.is_working(port.router_port)
+        wiring = self._cluster.wiring(port.id)
+        return wiring.is_active and (
+            port.is_observed or wiring.binding == port.binding
+        )
 
     def _read(self, port_id: str) -> port_state.PortState | None:
         with self._lease.read() as connection:
@@ -165,6 +172,9 @@ def _can_bind_now(port: port_state.PortState) -> bool:
 
 
 def _needs_attention(port: port_state.PortState, must_ask: bool) -> bool:
+    # It is new, or the cloud has not been taken over yet.
+    if not port.entry:
+        return False
     if port.obstacle:
         return port.is_active or _can_bind_now(port)
     return must_ask if port.is_active else not port.wait

@@ -1,36 +1,41 @@
 # SPDX-License-Identifier: Apache-2.0
 """Read from Neutron's tables the documents that the cluster should hold."""
 
-import collections
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Set
+from typing import Any, NamedTuple, Self
 
 from neutron.db import models_v2
 from neutron.db.extra_dhcp_opt import models as dhcp_models
 from neutron.db.models import allowed_address_pair as pair_models
 from neutron.db.port_security import models as security_models
-from neutron_lib import constants as n_const
+from neutron.db.qos import models as qos_models
 from neutron_lib.api.definitions import portbindings
 from neutron_lib.utils import net
+from oslo_config import cfg
 import sqlalchemy as sa
-from sqlalchemy import orm
 
 from midonet_ext import constants
+from midonet_ext.cluster import dhcp_options
 from midonet_ext.cluster import documents
 from midonet_ext.db import engine as db_engine
-from midonet_ext.overlay import dhcp_options
 from midonet_ext.overlay import hosts
+from midonet_ext.overlay import ledger
 from midonet_ext.overlay import limits
+from midonet_ext.overlay import router_rendering
 from midonet_ext.overlay import tables
 from midonet_ext.overlay import taps
+from midonet_ext.overlay import type_drivers
 
 Key = documents.Key
 Kind = documents.Kind
-_Row = Mapping[str, Any]
+_Row = tables.Row
+
+# The worker binds the second only once the port that mm-ctl bound is gone.
+BOUND_VIF_TYPES = portbindings.VIF_TYPE_TAP, constants.VIF_TYPE_MM_CTL
 
 
 class Unsupported(NamedTuple):
-    """Stands for an object that must be kept out of the cluster."""
+    """Stands for a rule that must be kept out of the cluster."""
 
     what: str
     parent_id: str
@@ -46,6 +51,11 @@ class Options(NamedTuple):
     # MidoNet's agents offer this MTU by themselves.
     default_mtu: int
 
+    @classmethod
+    def from_config(cls) -> Self:
+        is_on = cfg.CONF.SECURITYGROUP.enable_security_group
+        return cls(is_on, type_drivers.overlay_mtu())
+
 
 def bound_host_id(vif_type: str | None, host: hosts.Match) -> str | None:
     """Return the host to which the cluster should bind a port.
@@ -54,44 +64,69 @@ def bound_host_id(vif_type: str | None, host: hosts.Match) -> str | None:
     start of a live migration. The instance must not lose its network for that.
     """
     is_binding = vif_type == portbindings.VIF_TYPE_UNBOUND and not host.problem
-    is_bound = vif_type == portbindings.VIF_TYPE_TAP
+    is_bound = vif_type in BOUND_VIF_TYPES
     return host.host_id if is_bound or is_binding else None
 
 
 class Renderer:
     """Renders objects by id, and leaves out those that MidoNet has no use for.
 
+    What networking-midonet has built stays, even if we would not build it. The
+    objects in ``adopted`` count as such before the ledger says so.
+
     All its reads belong in one transaction.
     """
 
-    def __init__(self, connection: sa.Connection, options: Options) -> None:
+    def __init__(
+        self,
+        connection: sa.Connection,
+        options: Options,
+        adopted: Set[Key] = frozenset(),
+    ) -> None:
         self._connection = connection
         self._options = options
+        self._adopted = adopted
+        self.of_routers = router_rendering.RouterRenderer(
+            connection, {key.id for key in adopted if key.kind is Kind.ROUTER}
+        )
 
     def all_keys(self) -> set[Key]:
-        """Return the networks, subnets and ports that MidoNet carries."""
+        """Return the objects of MidoNet's, apart from groups and rules."""
+        floating_ip = tables.FloatingIp
         places = {
+            Kind.FLOATING_IP: (
+                floating_ip.id,
+                floating_ip.floating_network_id,
+            ),
             Kind.NETWORK: (tables.Network.id, tables.Network.id),
             Kind.SUBNET: (tables.Subnet.id, tables.Subnet.network_id),
             Kind.PORT: (tables.Port.id, tables.Port.network_id),
         }
+        queries = {
+            kind: sa.select(column).where(tables.is_on_midonet(network_id))
+            for kind, (column, network_id) in places.items()
+        }
+        router_id = tables.Router.id
+        queries[Kind.ROUTER] = sa.select(router_id).where(
+            tables.is_midonet_router(router_id)
+        )
         return {
             Key(kind, object_id)
-            for kind, (column, network_id) in places.items()
-            for object_id in self._connection.scalars(
-                sa.select(column).where(tables.is_on_midonet(network_id))
-            )
+            for kind, query in queries.items()
+            for object_id in self._connection.scalars(query)
         }
 
     def networks(self, ids: Collection[str]) -> Rendered:
-        network = tables.Network
+        network, qos = tables.Network, qos_models.QosNetworkPolicyBinding
         query = (
             sa.select(network.id, network.name, network.admin_state_up)
             .add_columns(network.project_id.label('tenant_id'))
             .add_columns(
                 tables.Segment.network_type.label('provider:network_type')
             )
+            .add_columns(qos.policy_id.label('qos_policy_id'))
             .join(tables.Segment, tables.Segment.network_id == network.id)
+            .outerjoin(qos, qos.network_id == network.id)
             .where(tables.IS_MIDONET_SEGMENT)
         )
         rows = self._rows(query, network.id, ids)
@@ -101,19 +136,16 @@ class Renderer:
 
     def subnets(self, ids: Collection[str]) -> Rendered:
         subnet, server = tables.Subnet, models_v2.DNSNameServer
-        routes = self._details(models_v2.SubnetRoute.subnet_id, ids)
-        servers = self._details(server.subnet_id, ids)
+        routes = tables.details(
+            self._connection, models_v2.SubnetRoute.subnet_id, ids
+        )
+        servers = tables.details(self._connection, server.subnet_id, ids)
         query = sa.select(subnet).where(
             tables.is_on_midonet(subnet.network_id)
         )
         rendered: Rendered = {}
         for row in self._rows(query, subnet.id, ids):
             key = Key(Kind.SUBNET, row['id'])
-            if row['ip_version'] != n_const.IP_VERSION_4:
-                rendered[key] = Unsupported(
-                    limits.IPV6_SUBNETS, row['network_id']
-                )
-                continue
             in_order = sorted(servers[key.id], key=lambda each: each['order'])
             rendered[key] = documents.Subnet.from_json(
                 {
@@ -132,31 +164,38 @@ class Renderer:
             rendered.update((each.key, each) for each in self._ports(batch))
         return rendered
 
-    def used_groups(self, ids: Collection[str]) -> set[str]:
-        """Return those of the groups that a port of MidoNet's is in."""
-        group = tables.Group
-        query = sa.select(group.id).where(tables.is_used_on_midonet(group.id))
-        return {row['id'] for row in self._rows(query, group.id, ids)}
+    def followed_groups(self, ids: Collection[str]) -> set[str]:
+        """Return those of the groups whose rules belong in the cluster."""
+        return self._used_groups(ids) | self._inherited(
+            Kind.SECURITY_GROUP, ids
+        )
 
     def groups(self, ids: Collection[str]) -> Rendered:
-        """Render the groups that are used, or that a used one's rules name."""
+        """Render the followed groups, and those that their rules name."""
         group, rule = tables.Group, tables.Rule
-        is_named = sa.exists().where(
-            rule.remote_group_id == group.id,
-            tables.is_used_on_midonet(rule.security_group_id),
+        ties = sa.select(
+            rule.security_group_id, rule.remote_group_id
+        ).distinct()
+        naming = list(self._rows(ties, rule.remote_group_id, ids))
+        followed = self.followed_groups(
+            {*ids, *(row['security_group_id'] for row in naming)}
         )
+        named = {
+            r['remote_group_id']
+            for r in naming
+            if r['security_group_id'] in followed
+        }
         query = sa.select(
             group.id, group.name, group.project_id.label('tenant_id')
         )
-        query = query.where(tables.is_used_on_midonet(group.id) | is_named)
-        rows = self._rows(query, group.id, ids)
+        rows = self._rows(query, group.id, followed.intersection(ids) | named)
         found = map(documents.SecurityGroup.from_json, rows)
         return {each.key: each for each in found}
 
     def rules(
         self, ids: Collection[str], group_ids: Collection[str]
     ) -> Rendered:
-        """Render these rules and these groups' rules, if the group is used."""
+        """Render these rules and these groups' rules, if it is followed."""
         rule = tables.Rule
         query = sa.select(rule, tables.Group.stateful).join(
             tables.Group, tables.Group.id == rule.security_group_id
@@ -165,61 +204,78 @@ class Renderer:
             *self._rows(query, rule.id, ids),
             *self._rows(query, rule.security_group_id, group_ids),
         ]
-        used = self.used_groups({row['security_group_id'] for row in rows})
+        groups = {row['security_group_id'] for row in rows}
+        used = self._used_groups(groups)
+        inherited = self._inherited(Kind.SECURITY_GROUP, groups)
         return {
             Key(Kind.RULE, row['id']): _rule(row)
             for row in rows
             if row['security_group_id'] in used
+            or (
+                row['security_group_id'] in inherited
+                and not limits.of_rule(row, row['stateful'])
+            )
         }
+
+    def _used_groups(self, ids: Collection[str]) -> set[str]:
+        group = tables.Group
+        query = sa.select(group.id).where(tables.is_used_on_midonet(group.id))
+        return {row['id'] for row in self._rows(query, group.id, ids)}
+
+    def _inherited(self, kind: Kind, ids: Collection[str]) -> set[str]:
+        query = sa.select(ledger.Row.id).filter_by(
+            kind=kind.value, inherited=True
+        )
+        stored = {row['id'] for row in self._rows(query, ledger.Row.id, ids)}
+        return stored | {i for i in ids if Key(kind, i) in self._adopted}
 
     def _ports(self, ids: list[str]) -> Iterator[documents.Document]:
         rows = list(self._rows(_PORTS, tables.Port.id, ids))
         details = {
-            name: self._details(column, ids)
+            name: tables.details(self._connection, column, ids)
             for name, column in _PORT_DETAILS.items()
         }
         matches = hosts.resolve(
             self._connection, {row['host'] or '' for row in rows}
         )
+        links = self.of_routers.links(rows)
+        inherited = self._inherited(Kind.PORT, ids)
         for row in rows:
-            lists = {
-                name: by_port[row['id']] for name, by_port in details.items()
-            }
-            yield _port({**row, **lists}, self._options)
-            host_id = bound_host_id(
-                row['vif_type'], matches[row['host'] or '']
-            )
-            if host_id and row['network_type'] == constants.TYPE_MIDONET:
-                yield documents.Binding(
-                    row['id'], host_id, taps.name(row['id'])
-                )
+            port_id = row['id']
+            port = {**row, **{name: d[port_id] for name, d in details.items()}}
+            is_inherited = port_id in inherited
+            if port_id in links:
+                if link := links[port_id]:
+                    yield _as_stored({**port, 'link': link._asdict()})
+            elif (
+                is_inherited
+                and row['device_owner'] in documents.INHERITED_OWNERS
+            ):
+                yield _as_stored(port)
+            # A floating IP's port only reserves its address.
+            elif row['device_owner'] != documents.FLOATING_IP_OWNER:
+                yield _port(port, self._options)
+                if not (
+                    is_inherited
+                    and row['vif_type'] == constants.VIF_TYPE_MM_CTL
+                ):
+                    yield from _bindings(row, matches[row['host'] or ''])
 
     def _rows(
         self,
         query: sa.Select[*tuple[Any, ...]],
-        column: sa.ColumnElement[str],
+        column: sa.SQLColumnExpression[str],
         values: Collection[str],
     ) -> Iterator[_Row]:
-        for batch in db_engine.batches(values):
-            for row in self._connection.execute(
-                query.where(column.in_(batch))
-            ):
-                yield row._asdict()
-
-    def _details(
-        self, owner: orm.InstrumentedAttribute[str], ids: Collection[str]
-    ) -> dict[str, list[_Row]]:
-        """Return the rows of a column's table, by their value in it."""
-        found = collections.defaultdict(list)
-        for row in self._rows(sa.select(owner.table), owner.expression, ids):
-            found[row[owner.key]].append(row)
-        return found
+        return tables.rows(self._connection, query, column, values)
 
 
 _Security = security_models.PortSecurityBinding
+_Qos = qos_models.QosPortPolicyBinding
 _PORTS = (
     sa.select(tables.Port, tables.Network.mtu, tables.Segment.network_type)
     .add_columns(tables.Binding.host, tables.Binding.vif_type)
+    .add_columns(tables.Binding.profile, _Qos.policy_id.label('qos_policy_id'))
     .add_columns(_Security.port_security_enabled)
     .join(tables.Network, tables.Network.id == tables.Port.network_id)
     .join(tables.Segment, tables.Segment.network_id == tables.Port.network_id)
@@ -228,9 +284,8 @@ _PORTS = (
         (tables.Binding.port_id == tables.Port.id) & tables.IS_ACTIVE_BINDING,
     )
     .outerjoin(_Security, _Security.port_id == tables.Port.id)
+    .outerjoin(_Qos, _Qos.port_id == tables.Port.id)
     .where(tables.IS_MIDONET_SEGMENT)
-    # A floating IP's port only reserves its address.
-    .where(tables.Port.device_owner != n_const.DEVICE_OWNER_FLOATINGIP)
 )
 _PORT_DETAILS = {
     'fixed_ips': models_v2.IPAllocation.port_id,
@@ -240,42 +295,44 @@ _PORT_DETAILS = {
 }
 
 
-def _port(row: _Row, options: Options) -> documents.Port:
-    """Render every port as an instance's, except for a DHCP agent's.
-
-    MidoNet ties a port that a router owns to a router of its own, which an L3
-    agent's router is not.
-    """
-    fixed_ips = [ip for ip in row['fixed_ips'] if ':' not in ip['ip_address']]
-    is_dhcp = row['device_owner'] == n_const.DEVICE_OWNER_DHCP and bool(
-        fixed_ips
+def _as_stored(row: _Row) -> documents.Port:
+    groups = [each['security_group_id'] for each in row['security_groups']]
+    return documents.Port.from_json(
+        {**row, 'tenant_id': row['project_id'], 'security_groups': groups}
     )
+
+
+def _port(row: _Row, options: Options) -> documents.Port:
+    """Render a port as an instance's, except for a DHCP agent's.
+
+    That includes an L3 agent's, which MidoNet would tie to its own router.
+    """
+    is_dhcp = row['device_owner'] == documents.DHCP_OWNER and row['fixed_ips']
     is_trusted = net.is_port_trusted(row)
     is_filtered = (
         options.has_security_groups
         and row['port_security_enabled'] is not False
         and not is_trusted
     )
-    groups = [each['security_group_id'] for each in row['security_groups']]
-    return documents.Port.from_json(
+    return _as_stored(
         {
             **row,
-            'tenant_id': row['project_id'],
             'device_owner': documents.DHCP_OWNER
             if is_dhcp
             else documents.VM_OWNER,
             'device_id': '' if is_trusted else row['device_id'],
-            'fixed_ips': fixed_ips,
             'port_security_enabled': is_filtered,
-            'security_groups': groups if is_filtered else [],
-            'allowed_address_pairs': row['allowed_address_pairs']
-            if is_filtered
-            else [],
             'extra_dhcp_opts': []
             if is_trusted
             else _dhcp_options(row, options),
         }
     )
+
+
+def _bindings(row: _Row, host: hosts.Match) -> Iterator[documents.Binding]:
+    host_id = bound_host_id(row['vif_type'], host)
+    if host_id and row['network_type'] == constants.TYPE_MIDONET:
+        yield documents.Binding(row['id'], host_id, taps.name(row['id']))
 
 
 def _dhcp_options(row: _Row, options: Options) -> list[_Row]:

@@ -2,7 +2,8 @@
 """``/midonet_objects``: whether each object is in force, and if not, why.
 
 An object is known from its ledger entry or, before that, from its mark. A
-port's status covers its binding, and a security group's covers its rules.
+port's status covers its binding, a router's its routes, and a security group's
+its rules.
 """
 
 import collections
@@ -36,17 +37,18 @@ _NAMED = {
     Kind.NETWORK: tables.Network,
     Kind.SUBNET: tables.Subnet,
     Kind.SECURITY_GROUP: tables.Group,
+    Kind.ROUTER: tables.Router,
     Kind.PORT: tables.Port,
 }
 _IS_RULE = Row.kind == Kind.RULE.value
 _IS_UNFINISHED = Row.status != constants.ACTIVE
-_IS_LISTED_ROW = (Row.kind != Kind.BINDING.value) & (
+_IS_LISTED_ROW = Row.kind.in_(constants.SHOWN_KINDS) & (
     Row.wanted.is_not(None) | _IS_UNFINISHED
 )
 # Groups that MidoNet does not use are marked too.
 _IS_LISTED_MARK = (
     (Mark.reason == marks.Reason.CHANGED.value)
-    & (Mark.kind != Kind.BINDING.value)
+    & Mark.kind.in_(constants.SHOWN_KINDS)
     & (Mark.group_id.is_(None) | sa.exists().where(Row.id == Mark.group_id))
 )
 
@@ -254,6 +256,14 @@ def _why_down(port: port_state.PortState, awaited: set[str]) -> str | None:
         return None
     if cause := port.obstacle or port.wait:
         return cause
+    if link := port.router_port and port.router_port.link:
+        if link.host:
+            return _not_wired(link.host, link.interface_name)
+        return 'the cluster has not confirmed its link to its router'
     if awaited == {provisioning_blocks.DHCP_ENTITY}:
         return 'it waits for a DHCP agent'
-    return f"MidoNet's agent on {port.host} has not wired {taps.name(port.id)}"
+    return _not_wired(port.host, taps.name(port.id))
+
+
+def _not_wired(host: str | None, interface_name: str | None) -> str:
+    return f"MidoNet's agent on {host} has not wired {interface_name}"

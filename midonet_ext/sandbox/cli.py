@@ -217,8 +217,8 @@ def _add_up_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--overlay',
         action='store_true',
-        help="Make networks MidoNet's by default. Simulated hosts make a "
-        'bound port active.',
+        help="Make networks and routers MidoNet's by default. Simulated "
+        'hosts make a bound port active.',
     )
     parser.add_argument(
         '--identity', action='store_true', help='Add Keystone.'

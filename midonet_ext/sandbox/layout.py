@@ -62,7 +62,7 @@ class Options:
     production: bool = False
     # The physical networks of each node that does not have all of PHYSNETS.
     physnets: dict[str, list[str]] = dataclasses.field(default_factory=dict)
-    # Networks are MidoNet's by default.
+    # Networks and routers are MidoNet's by default.
     overlay: bool = False
 
     @property
@@ -180,7 +180,10 @@ class Layout:
     def write_ini(
         self, name: str, *layers: Mapping[str, Mapping[str, object]]
     ) -> None:
-        """Write an INI file. Later layers override earlier ones."""
+        """Write an INI file. Later layers override earlier ones.
+
+        An option whose value is a list is repeated for each item.
+        """
         merged: Ini = {}
         for layer in layers:
             for section, values in layer.items():
@@ -188,7 +191,9 @@ class Layout:
         lines = []
         for section, values in merged.items():
             lines.append(f'[{section}]')
-            lines += [f'{key} = {value}' for key, value in values.items()]
+            for key, value in values.items():
+                repeated = value if isinstance(value, list) else [value]
+                lines += [f'{key} = {each}' for each in repeated]
             lines.append('')
         self.write(name, '\n'.join(lines))
 

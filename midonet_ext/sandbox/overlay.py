@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""What ``up --overlay`` changes: ML2's drivers, and the nodes' memberships."""
+"""What ``up --overlay`` changes: the drivers, and the nodes' memberships."""
 
 import ipaddress
 from typing import TYPE_CHECKING
@@ -9,10 +9,13 @@ from midonet_ext.cli import api
 from midonet_ext.sandbox import layout
 from midonet_ext.sandbox import processes
 from midonet_ext.sandbox import vms
+from midonet_ext.sandbox.components import vpn
 from midonet_ext.sandbox.midonet import control
 
 if TYPE_CHECKING:
     from openstack import proxy
+
+ROUTER_PROVIDER = f'L3_ROUTER_NAT:midonet:{constants.ROUTER_PROVIDER_CLASS}'
 
 _TUNNEL_NETWORK = ipaddress.IPv4Network('198.19.0.0/24')
 
@@ -24,15 +27,20 @@ def server_config(options: layout.Options) -> layout.Ini:
         'project_network_types': 'midonet',
         'extension_drivers': 'port_security',
     }
+    providers = [f'{ROUTER_PROVIDER}:default', *[vpn.PROVIDER] * options.vpn]
+    config: layout.Ini = {
+        'ml2': ml2,
+        'service_providers': {'service_provider': providers},
+    }
     if not options.production:
-        return {'ml2': ml2}
+        return config
     ml2['mechanism_drivers'] = 'openvswitch,midonet'
     ml2['type_drivers'] = 'midonet,uplink,flat,vlan'
     vrrp: dict[str, object] = {
         'l3_ha_network_type': 'vlan',
         'l3_ha_network_physical_name': 'physnet1',
     }
-    return {'DEFAULT': vrrp, 'ml2': ml2}
+    return {'DEFAULT': vrrp, **config}
 
 
 def has_midonet_nodes(options: layout.Options) -> bool:

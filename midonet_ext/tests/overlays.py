@@ -8,7 +8,9 @@ import ipaddress
 import itertools
 
 from midonet_ext.overlay import backlog
+from midonet_ext.sandbox import overlay
 from midonet_ext.tests import balancers
+from midonet_ext.tests import routing
 from midonet_ext.tests import support
 
 GROUPS = '/security-groups'
@@ -22,8 +24,20 @@ UNLIMITED = {
         'port',
         'security_group',
         'security_group_rule',
+        'router',
+        'floatingip',
     )
 }
+# One leads through a gateway, and one through an interface.
+ROUTES = [
+    {'destination': '172.16.0.0/24', 'nexthop': '203.0.113.254'},
+    {'destination': '172.16.1.0/24', 'nexthop': '10.0.0.254'},
+]
+# Routers then go to L3 agents, unless they have MidoNet's flavor.
+NOT_THE_DEFAULT = {'service_provider': overlay.ROUTER_PROVIDER}
+AGENT_PROVIDER = (
+    'neutron.services.l3_router.service_providers.single_node.SingleNodeDriver'
+)
 
 _PROTOCOLS = {'1': 'icmp', '6': 'tcp', '17': 'udp'}
 _NUMBERS = itertools.count(1)
@@ -59,6 +73,39 @@ class Api(balancers.Api):
         body = {'direction': 'ingress', 'security_group_id': group, **body}
         return self.create(RULES, **body)['id']
 
+    def flavor(self, driver):
+        flavor = self.create('/flavors', service_type='L3_ROUTER_NAT')['id']
+        profile = self.create('/service_profiles', driver=driver)['id']
+        body = {'service_profile': {'id': profile}}
+        self.cloud.call('POST', f'/flavors/{flavor}/service_profiles', body)
+        return flavor
+
+    def public_network(self, *cidrs):
+        cidrs = cidrs or ['203.0.113.0/24']
+        return self.network(*cidrs, **{'router:external': True})[0]
+
+    def router(self, public=None, *subnets, **body):
+        if public:
+            body.setdefault('external_gateway_info', {'network_id': public})
+        router = self.create('/routers', **body)['id']
+        for subnet in subnets:
+            self.attach(router, subnet)
+        return router
+
+    def router_ports(self, router, kind='interface'):
+        owner = f'network:router_{kind}'
+        return self.all('/ports', device_id=router, device_owner=owner)
+
+    def change_router(self, router, action, **body):
+        return self.cloud.request('PUT', f'/routers/{router}/{action}', body)
+
+    def floating_ip(self, public, port=None, **body):
+        body = {'floating_network_id': public, 'port_id': port, **body}
+        return self.create('/floatingips', **body)['id']
+
+    def wait_for_status(self, path, resource_id, status='ACTIVE'):
+        return self.wait({'id': resource_id}, status, path)
+
     def all(self, path, **query):
         name = path.removeprefix('/').replace('-', '_')
         return self.cloud.call('GET', path, **query)[name]
@@ -90,11 +137,17 @@ class Api(balancers.Api):
         support.eventually(lambda: not self.backlog().size, timeout)
         return self.cloud.midonet.topology()
 
-    def check_cluster(self):
-        """Wait until the cluster holds what Neutron does, and nothing else."""
+    def check_cluster(self, inherited=()):
+        """Wait until the cluster holds what Neutron does, and nothing else.
+
+        Unused groups and floating IPs' ports count only if ``inherited``.
+        """
 
         def is_equal():
-            found, expected = _effects(self.delivered()), self._expected()
+            found, expected = (
+                _effects(self.delivered()),
+                self._expected(inherited),
+            )
             for name in expected:
                 assert found[name] == expected[name], (
                     f'{name}: {found[name]} != {expected[name]}'
@@ -104,6 +157,15 @@ class Api(balancers.Api):
         support.eventually(is_equal, 120)
 
     def clear(self):
+        for each in self.all('/floatingips'):
+            self.delete('/floatingips', each['id'])
+        for router in self.all('/routers'):
+            self.update('/routers', router['id'], routes=[])
+            for port in self.router_ports(router['id']):
+                self.change_router(
+                    router['id'], 'remove_router_interface', port_id=port['id']
+                )
+            self.delete('/routers', router['id'])
         for port in self.all('/ports'):
             self.delete('/ports', port['id'])
         for path in '/networks', GROUPS:
@@ -111,39 +173,63 @@ class Api(balancers.Api):
                 if each['name'] != 'default':
                     self.delete(path, each['id'])
 
-    def _expected(self):
-        networks = self.all(
-            '/networks', **{'provider:network_type': 'midonet'}
-        )
+    def _expected(self, inherited):
+        kinds = {'provider:network_type': ['midonet', 'uplink']}
+        networks = self.all('/networks', **kinds)
+        bridges = {
+            n['id']: n['admin_state_up']
+            for n in networks
+            if n['provider:network_type'] == 'midonet'
+        }
         ids = {network['id'] for network in networks}
         subnets = [s for s in self.all('/subnets') if s['network_id'] in ids]
-        ports = [p for p in self.all('/ports') if p['network_id'] in ids]
+        routers = routing.Routing(self, ids, subnets)
+        ports = routers.ports_in_cluster(inherited)
+        built = [
+            p
+            for p in ports
+            if p['network_id'] in bridges
+            and p['device_owner'] != 'network:floatingip'
+        ]
+        filtered = [p for p in built if p['id'] not in routers.linked]
         used = {group for port in ports for group in port['security_groups']}
+        used |= {g['id'] for g in self.all(GROUPS) if g['id'] in inherited}
         rules = [r for r in self.all(RULES) if r['security_group_id'] in used]
         hosts = {host['host']: host['id'] for host in self.cloud.hosts()}
         return {
             **_documents(networks, subnets, ports, rules),
+            **routers.effects(),
             'groups': used | {r['remote_group_id'] for r in rules} - {None},
-            'bridges': {n['id']: n['admin_state_up'] for n in networks},
+            'bridges': bridges,
             # MidoNet makes an entry for one address of each port.
-            'arp': {
+            'arp': routers.arp_entries()
+            | {
                 (p['network_id'], address, p['mac_address'])
-                for p in ports
+                for p in built
                 for address in sorted(i['ip_address'] for i in p['fixed_ips'])[
                     :1
                 ]
             },
-            'macs': {(p['mac_address'], p['id']) for p in ports},
+            'macs': {(p['mac_address'], p['id']) for p in built},
             'filters': {
                 p['id']: (p['port_security_enabled'], {*p['security_groups']})
-                for p in ports
+                for p in filtered
             },
             'bindings': {
-                p['id']: (hosts[p['binding:host_id']], f'tap{p["id"][:11]}')
-                for p in ports
+                (hosts[p['binding:host_id']], f'tap{p["id"][:11]}', p['id'])
+                for p in filtered
                 # A crash of the API can leave a port that has a host unbound.
                 if p['binding:host_id'] in hosts
                 and p['binding:vif_type'] != 'binding_failed'
+            }
+            | {
+                (
+                    hosts[p['binding:host_id']],
+                    p['binding:profile']['interface_name'],
+                    None,
+                )
+                for p in ports
+                if p['id'] in routers.linked and p['network_id'] not in bridges
             },
         }
 
@@ -242,8 +328,22 @@ def _effects(topology):
             key: (chains['enabled'], set(chains['security_groups']))
             for key, chains in topology['filters'].items()
         },
+        # An edge router's binding is not under the id of Neutron's port.
         'bindings': {
-            key: (binding['hostId'], binding['interfaceName'])
-            for key, binding in topology['bindings'].items()
+            (
+                b['hostId'],
+                b['interfaceName'],
+                key if key in topology['ports'] else None,
+            )
+            for key, b in topology['bindings'].items()
         },
+        'routers': {
+            key: {
+                **router,
+                'extra_routes': routing.route_set(router['extra_routes']),
+            }
+            for key, router in topology['virtual_routers'].items()
+        },
+        'floating_ips': set(topology['floating_ips']),
+        'nat': topology['nat'],
     }

@@ -35,7 +35,7 @@ def _connect(issuer: command.Command) -> api.Client:
 
 
 class ListObjects(command.Lister):
-    """List the networks, ports and groups on MidoNet, and what is in force"""
+    """List the networks, routers and so on in MidoNet, and what is in force"""
 
     def get_parser(self, prog_name: str) -> argparse.ArgumentParser:
         parser = super().get_parser(prog_name)
@@ -77,7 +77,8 @@ class ShowObject(command.ShowOne):
             'object',
             metavar='<id>',
             type=str.strip,
-            help='ID of a network, subnet, port, security group or rule',
+            help='ID of a network, subnet, port, security group, rule, router '
+            'or floating IP',
         )
         return parser
 

@@ -29,6 +29,8 @@ class Mark(model_base.BASEV2):
     # Set for a security group, and for each of its rules.
     group_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID)
     reason: orm.Mapped[str] = orm.mapped_column(sa.String(16))
+    # What a survey has found in the cluster.
+    document: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
     created_at: orm.Mapped[datetime.datetime]
 
 
@@ -45,13 +47,15 @@ class LedgerEntry(model_base.BASEV2):
     parent_id: orm.Mapped[str | None] = orm.mapped_column(
         base.UUID, index=True
     )
-    remote_group_id: orm.Mapped[str | None] = orm.mapped_column(
+    # A rule's remote group, a port's router, or a floating IP's port.
+    other_parent_id: orm.Mapped[str | None] = orm.mapped_column(
         base.UUID, index=True
     )
     wanted: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
     applied: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
     in_doubt: orm.Mapped[bool]
     damaged: orm.Mapped[bool]
+    inherited: orm.Mapped[bool]
     unsupported: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
     status: orm.Mapped[str] = orm.mapped_column(sa.String(16), index=True)
     cause: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)

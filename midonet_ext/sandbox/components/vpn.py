@@ -15,11 +15,11 @@ _LOADED = (
     'socket-default stroke kernel-netlink'
 )
 
+PROVIDER = (
+    f'VPN:strongswan:{_VPN}.service_drivers.ipsec.IPsecVPNDriver:default'
+)
 SERVER_CONFIG: sandbox_layout.Ini = {
-    'service_providers': {
-        'service_provider': f'VPN:strongswan:{_VPN}.service_drivers.ipsec.'
-        'IPsecVPNDriver:default'
-    }
+    'service_providers': {'service_provider': PROVIDER}
 }
 
 

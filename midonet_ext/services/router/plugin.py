@@ -18,6 +18,7 @@ from neutron_lib import exceptions as n_exc
 from neutron_lib.db import api as db_api
 from neutron_lib.db import resource_extend
 from neutron_lib.exceptions import agent as agent_exc
+import sqlalchemy as sa
 
 from midonet_ext import exceptions
 from midonet_ext import extensions
@@ -27,6 +28,8 @@ from midonet_ext.common import text
 from midonet_ext.conf import service_plugins
 from midonet_ext.extensions import _router_status_description
 from midonet_ext.moves import workload
+from midonet_ext.overlay import router_provider
+from midonet_ext.overlay import tables
 from midonet_ext.runtime import worker
 from midonet_ext.scheduler import draining
 from midonet_ext.scheduler import reachability
@@ -70,12 +73,17 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
     __native_sorting_support = True
 
     honours_drains = True
+    midonet_provider: router_provider.MidonetRouterProvider | None = None
 
     def __init__(self) -> None:
         service_plugins.refuse_duplicates(
             'midonet_router', type(self), l3.RouterPluginBase
         )
         super().__init__()
+        for driver in list(self.l3_driver_controller.drivers.values()):
+            if isinstance(driver, router_provider.MidonetRouterProvider):
+                driver.install(self.l3_driver_controller)
+                self.midonet_provider = driver
         startup.prepare_server()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         self.supported_extension_aliases.append(
@@ -91,6 +99,31 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
         shown: dict[str, object], router: l3_models.Router
     ) -> None:
         shown['status_description'] = status.describe(router)
+
+    def create_router(
+        self, context: Context, router: dict[str, Any]
+    ) -> object:
+        if self.midonet_provider:
+            self.midonet_provider.check_create(context, router['router'])
+        return super().create_router(context, router)
+
+    def update_router(
+        self, context: Context, id: str, router: dict[str, Any]
+    ) -> object:
+        if self.midonet_provider:
+            self.midonet_provider.check_update(context, id, router['router'])
+        return super().update_router(context, id, router)
+
+    def get_routers_l3_agents_count(
+        self, context: Context, ha: bool = False, less_than: int = 0
+    ) -> list[tuple[_Router, int]]:
+        """Leave out MidoNet's routers, or the scheduler keeps trying them."""
+        query = sa.select(tables.Router.id).where(
+            tables.is_midonet_router(tables.Router.id)
+        )
+        on_midonet = {row[0] for row in workload.read(context, query)}
+        counts = super().get_routers_l3_agents_count(context, ha, less_than)
+        return [each for each in counts if each[0]['id'] not in on_midonet]
 
     def get_l3_agent_candidates(
         self,

@@ -4,11 +4,15 @@
 from neutron.db.models import l3 as l3_models
 from neutron.db.models import l3agent
 from neutron_lib import constants
+from neutron_lib import context as n_context
 from neutron_lib.api.definitions import portbindings
+from neutron_lib.db import api as db_api
 import sqlalchemy as sa
 
+from midonet_ext.cluster import documents
 from midonet_ext.db import engine as db_engine
 from midonet_ext.moves import ports
+from midonet_ext.overlay import router_status
 from midonet_ext.runtime import jobs
 
 Router = l3_models.Router
@@ -29,6 +33,12 @@ def describe(router: l3_models.Router) -> str | None:
                 f'Its port {link.port_id} cannot be bound to network '
                 f'{link.port.network_id}.'
             )
+    with db_api.CONTEXT_READER.using(n_context.get_admin_context()) as session:
+        for kind, object_id in session.execute(
+            router_status.failed_parts(router.id)
+        ):
+            part = documents.Key(documents.Kind(kind), object_id)
+            return f'MidoNet has refused the {part}.'
     return None
 
 

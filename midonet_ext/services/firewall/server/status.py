@@ -23,6 +23,7 @@ import sqlalchemy as sa
 from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db.models import firewall as firewall_models
+from midonet_ext.overlay import tables as overlay_tables
 from midonet_ext.services.firewall import objects
 from midonet_ext.services.firewall import rpc
 from midonet_ext.services.firewall.server import revisions
@@ -58,6 +59,7 @@ class _Placement(NamedTuple):
     router_id: str | None
     router_is_up: bool | None
     distributed: bool | None
+    is_on_midonet: bool
     # The router's agent, if it has one.
     host: str | None
     agent_is_enabled: bool | None
@@ -195,6 +197,7 @@ def _select_placements() -> sa.Select[*tuple[Any, ...]]:
             router_id,
             router.admin_state_up.label('router_is_up'),
             extras.distributed,
+            overlay_tables.is_midonet_router(router_id).label('is_on_midonet'),
             agent.host,
             agent.admin_state_up.label('agent_is_enabled'),
             agent.heartbeat_timestamp,
@@ -274,6 +277,8 @@ def _find_error(placement: _Placement) -> str | None:
     # Another provider may have accepted such a port.
     if placement.router_id is None or placement.distributed:
         return f'Port {placement.port_id} is not on a legacy or HA router.'
+    if placement.is_on_midonet:
+        return f'Not enforced: MidoNet runs router {placement.router_id}.'
     if not _is_hosted(placement):
         return None
     extensions = text.json_object(placement.configurations).get(

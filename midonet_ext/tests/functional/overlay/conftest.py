@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A cloud whose networks are MidoNet's, and whose Nova only listens."""
+"""A cloud whose networks and routers are MidoNet's, and whose Nova only listens."""
 
 import os
+import types
 
 import pytest
 
+from midonet_ext.cluster import neutron_api
 from midonet_ext.tests import clouds
 from midonet_ext.tests import nova as nova_server
 from midonet_ext.tests import overlays
@@ -30,7 +32,8 @@ def _cloud(tmp_path_factory, nova):
         },
     }
     settings['DEFAULT']['service_plugins'] = (
-        'midonet_router,qos,trunk,segments'
+        'midonet_router,midonet_firewall,midonet_port_forwarding,'
+        'midonet_conntrack_helper,qos,trunk,segments'
     )
     with clouds.running(
         tmp_path_factory.mktemp('overlay'),
@@ -38,6 +41,7 @@ def _cloud(tmp_path_factory, nova):
         settings=settings,
         database=DATABASE,
         overlay=True,
+        vpn=True,
     ) as cloud:
         yield cloud
 
@@ -65,6 +69,36 @@ def api(cloud):
 @pytest.fixture
 def network(api):
     return api.network('10.0.0.0/24', dhcp=True, name='blue')[0]
+
+
+@pytest.fixture
+def other_client(cloud):
+    with neutron_api.NeutronClient(cloud.endpoint) as client:
+        yield client
+
+
+@pytest.fixture
+def site(api, host):
+    """A router with all that one can have, and an instance behind it."""
+    public = api.public_network()
+    network, (subnet,) = api.network('10.0.0.0/24')
+    router = api.router(public, subnet)
+    api.update('/routers', router, routes=overlays.ROUTES)
+    port = api.port(network, host['host'])
+    floating_ip = api.floating_ip(public, port)
+    api.wait_for_status('/floatingips', floating_ip)
+    api.wait_for_port(port)
+    api.check_cluster()
+    return types.SimpleNamespace(
+        public=public,
+        network=network,
+        subnet=subnet,
+        router=router,
+        gateway=api.router_ports(router, 'gateway')[0]['id'],
+        interface=api.router_ports(router)[0]['id'],
+        port=port,
+        floating_ip=floating_ip,
+    )
 
 
 @pytest.fixture

@@ -6,16 +6,9 @@ import dataclasses
 import pytest
 
 from midonet_ext.cluster import documents
-from midonet_ext.cluster import neutron_api
 from midonet_ext.tests import support
 
 Key, Kind = documents.Key, documents.Kind
-
-
-@pytest.fixture
-def other_client(cloud):
-    with neutron_api.NeutronClient(cloud.endpoint) as client:
-        yield client
 
 
 @pytest.fixture
@@ -35,22 +28,46 @@ def findings(api):
     }
 
 
-def test_a_cluster_that_lost_everything_is_filled_again(cloud, api, port):
+def test_a_cluster_that_lost_everything_is_filled_again(cloud, api, site):
     cloud.midonet.wipe_topology()
     api.check_cluster()
-    api.wait_for_port(port)
+    for port in site.port, site.gateway, site.interface:
+        api.wait_for_port(port)
+    api.wait_for_status('/floatingips', site.floating_ip)
 
 
-def test_each_lost_object_is_restored_with_its_effect(api, port, other_client):
+def test_each_lost_object_is_restored_with_its_effect(api, site, other_client):
+    (group,) = api.show('/ports', site.port)['security_groups']
+    ids = {
+        Kind.NETWORK: [site.network, site.public],
+        Kind.SUBNET: [site.subnet],
+        Kind.SECURITY_GROUP: [group],
+        Kind.RULE: [next(other_client.read_all(Kind.RULE)).id],
+        Kind.ROUTER: [site.router],
+        Kind.PORT: [site.port, site.gateway, site.interface],
+        Kind.ROUTES: [site.router],
+        Kind.FLOATING_IP: [site.floating_ip],
+        Kind.BINDING: [site.port],
+    }
     for kind in Kind:
-        lost = (
-            other_client.wiring(port).binding
-            if kind is Kind.BINDING
-            else min(other_client.read_all(kind), key=lambda each: each.id)
-        )
-        other_client.delete(lost)
-        api.check_cluster()
-    api.wait_for_port(port)
+        for object_id in ids[kind]:
+            other_client.delete(other_client.read(Key(kind, object_id)))
+            api.check_cluster()
+    api.wait_for_port(site.port)
+
+
+def test_a_floating_ip_goes_even_after_its_gateway_was_lost(
+    api, site, other_client
+):
+    api.cloud.midonet.set_faults(
+        {'action': 500, 'match': '^POST /neutron/ports'}
+    )
+    other_client.delete(other_client.read(Key(Kind.PORT, site.gateway)))
+    api.delete('/floatingips', site.floating_ip)
+    api.update('/routers', site.router, external_gateway_info={})
+    api.wait_for_object(site.floating_ip, status='ERROR')
+    api.cloud.midonet.set_faults()
+    api.check_cluster()
 
 
 def test_differences_are_reported_and_repaired(cloud, api, port, other_client):

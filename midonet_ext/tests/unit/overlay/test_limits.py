@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 import pytest
 
-from midonet_ext.overlay import dhcp_options
+from midonet_ext.cluster import dhcp_options
 from midonet_ext.overlay import limits
 
 

@@ -13,6 +13,7 @@ down_revision = 'd19f6a3b7c48'
 
 def upgrade() -> None:
     op.create_index('ix_midonet_hosts_hostname', 'midonet_hosts', ['hostname'])
+    document = sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
     tables.create(
         'midonet_overlay_marks',
         sa.Column(
@@ -24,19 +25,20 @@ def upgrade() -> None:
         sa.Column('object_id', sa.String(36), nullable=False),
         sa.Column('group_id', sa.String(36)),
         sa.Column('reason', sa.String(16), nullable=False),
+        sa.Column('document', document),
         sa.Column('created_at', sa.DateTime, nullable=False),
     )
-    document = sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
     tables.create(
         'midonet_overlay_ledger',
         sa.Column('id', sa.String(36), primary_key=True),
         sa.Column('kind', sa.String(36), primary_key=True),
         sa.Column('parent_id', sa.String(36), index=True),
-        sa.Column('remote_group_id', sa.String(36), index=True),
+        sa.Column('other_parent_id', sa.String(36), index=True),
         sa.Column('wanted', document),
         sa.Column('applied', document),
         sa.Column('in_doubt', sa.Boolean, nullable=False),
         sa.Column('damaged', sa.Boolean, nullable=False),
+        sa.Column('inherited', sa.Boolean, nullable=False),
         sa.Column('unsupported', sa.String(255)),
         sa.Column('status', sa.String(16), nullable=False, index=True),
         sa.Column('cause', sa.String(255)),

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: Apache-2.0
+"""See the overlay's backlog through to its end, and show the progress."""
+
+import os
+import socket
+import sys
+import time
+
+import sqlalchemy as sa
+
+from midonet_ext import constants
+from midonet_ext.cluster import neutron_api
+from midonet_ext.common import text
+from midonet_ext.db import lease as db_lease
+from midonet_ext.overlay import backlog
+from midonet_ext.overlay import converger
+from midonet_ext.overlay import rendering
+from midonet_ext.runtime import jobs
+
+# Both in seconds.
+_REPORT_INTERVAL = 1.0
+_LONGEST_STALL = 90.0
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class Delivery:
+    """Waits for the overlay worker, or does its job while no server does."""
+
+    def __init__(
+        self,
+        engine: sa.Engine,
+        cluster: neutron_api.NeutronClient,
+        options: rendering.Options,
+    ) -> None:
+        self._engine = engine
+        self._cluster = cluster
+        self._options = options
+        self._lease: db_lease.Lease | None = None
+        self._step: jobs.Step | None = None
+
+    def run(self) -> bool:
+        """Report the progress, and return whether all was delivered."""
+        fewest, improved_at = float('inf'), 0.0
+        try:
+            while size := self._backlog():
+                if size < fewest:
+                    fewest, improved_at = size, time.monotonic()
+                    say(f'Objects left: {size}')
+                elif time.monotonic() > improved_at + _LONGEST_STALL:
+                    say(
+                        f'Objects that make no progress: {size}. The worker '
+                        'keeps trying. For the causes, see "openstack network '
+                        'midonet object list".'
+                    )
+                    return False
+                self._work()
+        finally:
+            if self._lease:
+                self._lease.release()
+        say('Done.')
+        return True
+
+    def _backlog(self) -> int:
+        with self._engine.connect() as connection:
+            return backlog.read(connection).size
+
+    def _work(self) -> None:
+        deadline = time.monotonic() + _REPORT_INTERVAL
+        try:
+            self._hold_lease()
+            while time.monotonic() < deadline:
+                time.sleep(self._step() if self._step else _REPORT_INTERVAL)
+        except db_lease.LeaseLost:
+            self._lease = self._step = None
+
+    def _hold_lease(self) -> None:
+        if self._lease:
+            self._lease.renew()
+            return
+        holder = f'{text.one_line(socket.gethostname(), 240)}:{os.getpid()}'
+        self._lease = db_lease.Lease.acquire(
+            self._engine, constants.OVERLAY_LEASE, holder
+        )
+        if self._lease:
+            self._step = converger.Converger(
+                self._cluster,
+                self._lease,
+                self._options,
+                jobs.Progress(),
+                lambda keys: None,
+            ).step
