@@ -22,6 +22,7 @@ from midonet_ext.cluster import documents
 # A resource as Neutron's API shows it.
 Resource = Mapping[str, Any]
 
+FIREWALLS = 'firewall groups'
 IPV6_SUBNETS = 'IPv6 subnets'
 QOS = 'QoS policies'
 TRUNKS = 'trunks'

@@ -183,8 +183,14 @@ def _needs_attention(port: port_state.PortState, must_ask: bool) -> bool:
 def _apply(port: port_state.PortState, is_up: bool) -> bool:
     """Tell ML2, which tells Nova. Return whether that went through."""
     plugin, context = directory.get_plugin(), n_context.get_admin_context()
+    must_rise = is_up and not port.is_active
     try:
-        if is_up and not port.is_active:
+        # ML2 completes the provisioning of bound ports only.
+        if must_rise and port.router_port:
+            plugin.update_port_status(
+                context, port.id, n_const.PORT_STATUS_ACTIVE
+            )
+        elif must_rise:
             provisioning_blocks.provisioning_complete(
                 context,
                 port.id,

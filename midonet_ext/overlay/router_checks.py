@@ -22,8 +22,9 @@ VPN_SERVICES = sa.table(
 # and with a function that finds a row's router.
 _SERVICES = {
     'conntrack_helpers': ('conntrack helpers', lambda row: row.router_id),
+    # This is for neutron-fwaas's plugin. Ours inserts without the ORM.
     'firewall_group_port_associations_v2': (
-        'firewall groups',
+        limits.FIREWALLS,
         lambda row: _router_of(tables.RouterPort, port_id=row.port_id),
     ),
     'ipsec_site_connections': (

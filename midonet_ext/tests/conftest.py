@@ -34,6 +34,7 @@ _GROUPS = (
     'overlay',
     'functional/test_faults',
     'functional/test_overlay_faults',
+    'functional/test_overlay_takeover',
     'functional/test_packaging',
     'functional/test_sandbox',
     'functional/test_sandbox_upgrade',

@@ -18,7 +18,7 @@ def commands(page):
     return _COMMAND.findall(path.read_text())
 
 
-def run(cloud, lines, **variables):
+def run(cloud, lines, status=0, **variables):
     """Run them in a shell, which stops at the first that fails."""
     assert lines
     result = subprocess.run(
@@ -28,5 +28,5 @@ def run(cloud, lines, **variables):
         text=True,
         timeout=500,
     )
-    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.returncode == status, result.stdout + result.stderr
     return result.stdout

@@ -39,6 +39,13 @@ AGENT_PROVIDER = (
     'neutron.services.l3_router.service_providers.single_node.SingleNodeDriver'
 )
 
+# By Neutron's default policy, only a service may set a binding's profile.
+SERVICE = {
+    'X-User-Id': 'admin',
+    'X-Project-Id': 'admin',
+    'X-Roles': 'admin,service',
+}
+
 _PROTOCOLS = {'1': 'icmp', '6': 'tcp', '17': 'udp'}
 _NUMBERS = itertools.count(1)
 
@@ -65,6 +72,11 @@ class Api(balancers.Api):
                 **body,
             }
         return self.create('/ports', network_id=network, **body)['id']
+
+    def edge_port(self, uplink, host, name):
+        body = {'network_id': uplink, **edge_binding(host, name)}
+        reply = self.request('POST', '/ports', body, headers=SERVICE)
+        return self._result(reply)['id']
 
     def security_group(self, **body):
         return self.create(GROUPS, name='web', **body)['id']
@@ -232,6 +244,11 @@ class Api(balancers.Api):
                 if p['id'] in routers.linked and p['network_id'] not in bridges
             },
         }
+
+
+def edge_binding(host, name):
+    profile = {'interface_name': name}
+    return {'binding:host_id': host, 'binding:profile': profile}
 
 
 def permissions(ports, rules):

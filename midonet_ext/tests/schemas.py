@@ -40,6 +40,14 @@ def _our_tables(connection):
     return [table for table in metadata.sorted_tables if _is_ours(table.name)]
 
 
+def drop(layout):
+    """Leave a database that has never seen this package."""
+    with schema.transaction(layout) as connection:
+        for table in reversed(_our_tables(connection)):
+            table.drop(connection)
+        connection.exec_driver_sql(f'DROP TABLE {schema.VERSION_TABLE}')
+
+
 def rewind(layout, revisions=schema.FIRST_RELEASE):
     """Rebuild our tables at these revisions, with the data that fits them."""
     with schema.transaction(layout) as connection:

@@ -19,12 +19,19 @@ TEMPEST = [
     f'tempest.api.network.{module}'
     for module in (
         'admin.test_external_network_extension',
+        'admin.test_floating_ips_admin_actions',
         'admin.test_ports',
+        'admin.test_routers',
+        'admin.test_routers_negative',
         'test_allowed_address_pair',
         'test_extra_dhcp_options',
+        'test_floating_ips',
+        'test_floating_ips_negative',
         'test_networks',
         'test_networks_negative',
         'test_ports',
+        'test_routers',
+        'test_routers_negative',
         'test_security_groups',
         'test_security_groups_negative',
     )
@@ -46,7 +53,7 @@ def api(cloud):
 
 
 def test_the_agents_plug_into_midonet_networks(cloud, api, new_site):
-    site = new_site()
+    site = new_site(flavor_id=api.flavor(overlays.AGENT_PROVIDER))
     client, server = site.vms
     api.update('/subnets', site.subnets[0], enable_dhcp=True)
     pool = api.pool(site.subnets[1])

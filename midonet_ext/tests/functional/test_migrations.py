@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from midonet_ext.db.migration import existing
 from midonet_ext.db.migration import tables
 from midonet_ext.membership import journal
+from midonet_ext.tests import networking_midonet
 from midonet_ext.tests import schemas
 
 
@@ -67,34 +68,7 @@ class OldDatabase:
         db_manage(self._cloud, f'--config-file {self._config} upgrade heads')
 
     def add_networking_midonet(self, owner_column):
-        """Its tables as its migrations leave them, with some rows."""
-        self.sql(
-            'CREATE TABLE midonet_tasks (id INT AUTO_INCREMENT PRIMARY KEY, '
-            'type VARCHAR(36), data_type VARCHAR(36), data LONGTEXT, '
-            f'resource_id VARCHAR(36), {owner_column} VARCHAR(255), '
-            'transaction_id VARCHAR(40) NOT NULL, '
-            'created_at DATETIME NOT NULL)'
-        )
-        self.sql(
-            'CREATE TABLE midonet_data_versions (id INT PRIMARY KEY, '
-            'sync_started_at DATETIME, sync_finished_at DATETIME, '
-            'sync_status VARCHAR(50), sync_tasks_status VARCHAR(50), '
-            'stale BOOL NOT NULL)'
-        )
-        self.sql(
-            'CREATE TABLE midonet_data_state (id INT PRIMARY KEY, '
-            'last_processed_task_id INT REFERENCES midonet_tasks (id), '
-            'updated_at DATETIME NOT NULL, '
-            'active_version INT REFERENCES midonet_data_versions (id), '
-            'readonly BOOL NOT NULL)'
-        )
-        self.sql(
-            'INSERT INTO midonet_tasks VALUES '
-            "(41, 'CREATE', 'NETWORK', '{}', 'n', 'p', 'req-1', NOW())"
-        )
-        self.sql(
-            'INSERT INTO midonet_data_state VALUES (1, 41, NOW(), NULL, 0)'
-        )
+        networking_midonet.add_tables(self.sql, owner_column)
 
     def assert_rest_matches_the_models(self):
         self.sql(

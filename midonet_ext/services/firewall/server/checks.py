@@ -21,6 +21,8 @@ from midonet_ext import exceptions
 from midonet_ext._i18n import _
 from midonet_ext.common import text
 from midonet_ext.extensions import _fwaas_large_policies as limits_api
+from midonet_ext.overlay import limits as overlay_limits
+from midonet_ext.overlay import tables as overlay_tables
 from midonet_ext.services.firewall import rules
 from midonet_ext.services.firewall.server import store
 from midonet_ext.services.firewall.server import stored_rules
@@ -160,6 +162,12 @@ def _check_ports_are_enforceable(
             )
             % min(others)
         )
+    on_midonet = sa.select(link.port_id).where(
+        link.port_id.in_(port_ids),
+        overlay_tables.is_midonet_router(link.router_id),
+    )
+    if connection.scalar(on_midonet.limit(1)):
+        overlay_limits.refuse_router(overlay_limits.FIREWALLS)
 
 
 def check_router_is_unguarded(

@@ -9,6 +9,7 @@ import contextlib
 import pytest
 
 from midonet_ext.tests import clouds
+from midonet_ext.tests import overlays
 from midonet_ext.tests.fullstack import drains
 from midonet_ext.tests.fullstack import networks
 from midonet_ext.tests.fullstack.farms import api  # noqa: F401
@@ -19,6 +20,7 @@ PLUGINS = 'midonet_router,midonet_firewall,lbaas,agent_drain,segments'
 SETTINGS = {
     'DEFAULT': {'service_plugins': PLUGINS},
     'ml2': {'project_network_types': 'vlan'},
+    'service_providers': overlays.NOT_THE_DEFAULT,
     'quotas': networks.UNLIMITED['quotas']
     | {'quota_pool': -1, 'quota_vip': -1},
 }

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""MidoNet's networks and Open vSwitch's share one cloud."""
+"""MidoNet's networks and routers, and those of agents, share one cloud."""
 
+from midonet_ext import constants
 from midonet_ext.tests import overlays
+from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
 
 
@@ -27,3 +29,33 @@ def test_each_driver_binds_the_ports_of_its_own_networks(cloud, stack):
     api.check_cluster()
     cloud.remove(host['id'])
     cloud.midonet.delete_host(host['id'])
+
+
+def test_only_a_flavor_gives_a_router_to_midonet(cloud, nodes):
+    api = overlays.Api(cloud)
+    kind = {'provider:network_type': 'midonet'}
+    network, (subnet,) = api.network('10.7.0.0/24', **kind)
+    flavor = api.flavor(constants.ROUTER_PROVIDER_CLASS)
+    ours, plain = api.router(None, subnet, flavor_id=flavor), api.router()
+    api.wait_for_status('/routers', ours)
+
+    def hosted():
+        return {
+            router['id']
+            for agent in networks.l3_agents(cloud)
+            for router in api.cloud.call(
+                'GET', f'/agents/{agent["id"]}/l3-routers'
+            )['routers']
+        }
+
+    support.eventually(lambda: hosted() == {plain})
+    assert list(api.delivered()['routers']) == [ours]
+    api.check_cluster()
+
+    assert api.change_router(
+        ours, 'remove_router_interface', subnet_id=subnet
+    ).ok
+    for router in ours, plain:
+        api.delete('/routers', router)
+    api.delete('/networks', network)
+    api.check_cluster()

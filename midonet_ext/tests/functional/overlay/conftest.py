@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A cloud whose networks and routers are MidoNet's, and whose Nova only listens."""
+"""A cloud with MidoNet's networks and routers, whose Nova only listens."""
 
 import os
 import types

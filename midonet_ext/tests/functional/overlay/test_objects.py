@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Networks, subnets, ports and security groups reach the cluster."""
 
+from midonet_ext.cluster import documents
 from midonet_ext.tests import support
 from midonet_ext.tests.overlays import GROUPS
 from midonet_ext.tests.overlays import OBJECTS
@@ -124,6 +125,21 @@ def test_a_group_comes_with_its_first_port_and_goes_with_its_last(
 
     api.delete('/ports', port)
     assert api.delivered()['security_groups'] == {}
+
+
+def test_every_protocol_reads_back_as_it_was_sent(api, network, other_client):
+    """Otherwise each audit would delete the rule and create it again."""
+    group = api.security_group()
+    sent = {
+        api.allow(group, ethertype='IPv6', protocol=number): number
+        for number in map(str, documents.PROTOCOLS.values())
+        if number != '1'
+    }
+    port = api.port(network, security_groups=[group])
+    api.delivered()
+    found = other_client.read_all(documents.Kind.RULE)
+    assert {r.id: r.protocol for r in found if r.protocol} == sent
+    api.delete('/ports', port)
 
 
 def test_a_change_costs_only_the_writes_that_it_needs(cloud, api, network):

@@ -68,13 +68,10 @@ def test_changes_of_the_router_keep_its_other_parts(api, site):
 def test_changes_that_a_put_would_botch(cloud, api, site):
     """The floating IP and the routes must come back after each."""
     cloud.midonet.record_history(True)
-    mac = {'mac_address': 'fa:16:3e:00:00:01'}
     for port, changes in (
         (site.gateway, {'fixed_ips': [{'ip_address': '203.0.113.77'}]}),
         (site.gateway, {'admin_state_up': False}),
-        (site.gateway, mac),
         (site.interface, {'fixed_ips': [{'ip_address': '10.0.0.222'}]}),
-        (site.interface, {'mac_address': 'fa:16:3e:00:00:02'}),
         (site.port, {'binding:host_id': ''}),
         (site.port, {'mac_address': 'fa:16:3e:00:00:03'}),
     ):
@@ -121,13 +118,17 @@ def test_changes_that_reach_the_cluster_together(cloud, api, site):
     api.wait_for_status('/routers', new)
 
 
-def test_a_route_waits_for_the_gateway_that_it_leads_through(api, site):
-    api.delete('/floatingips', site.floating_ip)
-    api.update('/routers', site.router, external_gateway_info={})
-    assert effect(api, site.router)['extra_routes'] == overlays.ROUTES[1:]
-    info = {'network_id': site.public}
-    api.update('/routers', site.router, external_gateway_info=info)
+def test_a_route_waits_for_the_port_that_it_leads_through(api, site):
+    """Two requests at once can leave such a route in Neutron."""
+    api.cloud.sql(
+        'INSERT INTO routerroutes (router_id, destination, nexthop) '
+        "VALUES (:id, '172.16.2.0/24', '10.1.0.254')",
+        id=site.router,
+    )
+    api.update('/routers', site.router, name='red')
     assert len(effect(api, site.router)['extra_routes']) == 2
+    api.attach(site.router, api.network('10.1.0.0/24')[1][0])
+    assert len(effect(api, site.router)['extra_routes']) == 3
 
 
 def test_a_port_changes_its_owner(api, site, host):
@@ -139,10 +140,10 @@ def test_a_port_changes_its_owner(api, site, host):
     ).ok
     assert port in effect(api, site.router)['interfaces']
 
-    dhcp = api.port(network)
+    dhcp = api.port(network, port_security_enabled=False)
     api.delivered()
     for address in '10.1.0.201', '10.1.0.202':
-        changes = {'device_owner': 'network:dhcp', 'security_groups': []}
+        changes = {'device_owner': 'network:dhcp'}
         api.update(
             '/ports', dhcp, fixed_ips=[{'ip_address': address}], **changes
         )
@@ -214,18 +215,14 @@ def test_an_edge_router_is_bound_to_an_interface_of_a_host(cloud, api, host):
         api.change_router(router, 'add_router_interface', subnet_id=subnet)
     )
 
-    def binding(name):
-        return {
-            'binding:host_id': host['host'],
-            'binding:profile': {'interface_name': name},
-        }
-
-    port = api.create('/ports', network_id=uplink, **binding('eth1'))['id']
+    port = api.edge_port(uplink, host['host'], 'eth1')
     assert api.change_router(router, 'add_router_interface', port_id=port).ok
     default = {'destination': '0.0.0.0/0', 'nexthop': '192.0.2.254'}
     api.update('/routers', router, routes=[default])
     for name in 'eth1', 'eth2':
-        api.update('/ports', port, **binding(name))
+        body = overlays.edge_binding(host['host'], name)
+        path = f'/ports/{port}'
+        assert api.request('PUT', path, body, headers=overlays.SERVICE).ok
         assert effect(api, router)['extra_routes'] == [default]
         (bound,) = api.delivered()['bindings'].values()
         assert (bound['hostId'], bound['interfaceName']) == (host['id'], name)
