@@ -23,6 +23,10 @@ ROUTER_PROVIDER: Final = 'midonet'
 ROUTER_PROVIDER_CLASS: Final = (
     'midonet_ext.overlay.router_provider.MidonetRouterProvider'
 )
+# The value of the option service_provider.
+ROUTER_PROVIDER_LINE: Final = (
+    f'L3_ROUTER_NAT:{ROUTER_PROVIDER}:{ROUTER_PROVIDER_CLASS}'
+)
 # networking-midonet's VIF type, for which Nova runs mm-ctl.
 VIF_TYPE_MM_CTL: Final = 'midonet'
 

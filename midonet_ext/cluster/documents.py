@@ -203,7 +203,8 @@ class SecurityGroup(_Document):
     kind = Kind.SECURITY_GROUP
 
     tenant_id: str
-    name: str
+    # It is only a label in MidoNet, so a new name is not worth a write.
+    name: str = dataclasses.field(compare=False)
 
     @classmethod
     def from_json(cls, body: Json) -> Self:
@@ -260,7 +261,7 @@ class Rule(_Document):
 class Router(_Document):
     """A router without its gateway and its routes.
 
-    The cluster stores all three in one document. They rest on different
+    The cluster stores all three in one document. They depend on different
     objects, so here the gateway is a Port, and the routes are Routes.
     """
 

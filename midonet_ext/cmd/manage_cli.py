@@ -78,7 +78,7 @@ def _add_commands(parsers: '_Subcommands') -> None:
     add('status', commands.overlay_status, overlay)
     takeover = add('adopt', overlay_commands.adopt, overlay)
     rebuild = add('rebuild', overlay_commands.rebuild, overlay)
-    _add_consents(takeover, rebuild)
+    _add_takeover_options(takeover, rebuild)
     for parser in (
         takeover,
         rebuild,
@@ -115,7 +115,7 @@ def _add_commands(parsers: '_Subcommands') -> None:
         )
 
 
-def _add_consents(
+def _add_takeover_options(
     takeover: argparse.ArgumentParser, rebuild: argparse.ArgumentParser
 ) -> None:
     def object_id(value: str) -> str:
@@ -146,7 +146,7 @@ def _add_consents(
         '--recreate',
         type=object_id,
         metavar='ID',
-        help='Only delete and create this object, and what rests on it.',
+        help='Only delete and create this object, and what depends on it.',
     )
 
 
@@ -223,7 +223,7 @@ def main() -> int:
     except cleanup_plan.Refused as refusal:
         reasons = ''.join(f'\n  {reason}' for reason in refusal.args)
         message, code = f'nothing was removed; first:{reasons}', Exit.BAD_USAGE
-    except (cleanup_plan.Failed, errors.ExpectedError) as error:
+    except errors.ExpectedError as error:
         message, code = str(error), Exit.FAILED
     except KeyboardInterrupt:
         message, code = 'interrupted; run it again to finish', Exit.FAILED

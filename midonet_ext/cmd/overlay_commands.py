@@ -14,6 +14,7 @@ from midonet_ext.cluster import neutron_api
 from midonet_ext.cmd import enabled
 from midonet_ext.cmd import manage_commands as commands
 from midonet_ext.cmd import overlay_progress
+from midonet_ext.cmd import takeover_checks
 from midonet_ext.common import output
 from midonet_ext.overlay import ledger
 from midonet_ext.overlay import marks
@@ -31,9 +32,10 @@ def adopt(context: commands.CommandContext, args: _Arguments) -> bool:
     """Take over what networking-midonet has built in the cluster."""
     options = _options()
     with neutron_api.NeutronClient(context.settings.endpoint) as cluster:
-        found = survey.Survey(
-            context.engine, cluster, options, True, args.keep
-        )
+        found = _survey(context, cluster, options, args, is_takeover=True)
+        if found.takes_routers:
+            for step in takeover_checks.router_options(cfg.CONF):
+                raise commands.UsageError(f'the routers need options. {step}')
         items = _show(found, args)
         if args.dry_run:
             return False
@@ -44,7 +46,7 @@ def adopt(context: commands.CommandContext, args: _Arguments) -> bool:
         }
         if flags := ' and '.join(flag for flag in needed if needed[flag]):
             raise commands.UsageError(
-                f'nothing was changed; to consent to the list, add {flags}'
+                f'nothing was changed; to make these changes, add {flags}'
             )
         found.submit(args.remove)
         return _finish(
@@ -66,12 +68,10 @@ def rebuild(context: commands.CommandContext, args: _Arguments) -> bool:
                     context.engine, cluster, options
                 ).run()
             )
-        found = survey.Survey(
-            context.engine, cluster, options, False, args.keep
-        )
+        found = _survey(context, cluster, options, args, is_takeover=False)
         if found.is_unadopted:
             raise commands.UsageError(
-                'another driver has filled the cluster; run "overlay adopt"'
+                'another driver has built this cloud; run "overlay adopt"'
             )
         items = _show(found, args)
         if args.dry_run:
@@ -92,6 +92,24 @@ def _options() -> rendering.Options:
         )
     group_conf.register_securitygroups_opts()
     return rendering.Options.from_config()
+
+
+def _survey(
+    context: commands.CommandContext,
+    cluster: neutron_api.NeutronClient,
+    options: rendering.Options,
+    args: _Arguments,
+    is_takeover: bool,
+) -> survey.Survey:
+    try:
+        return survey.Survey(
+            context.engine, cluster, options, is_takeover, args.keep
+        )
+    except survey.CannotKeep as error:
+        raise commands.UsageError(
+            f'cannot keep {error}: the cluster lacks it, or it is or was part '
+            "of an object of Neutron's"
+        ) from None
 
 
 def _show(found: survey.Survey, args: _Arguments) -> list[survey.Item]:
@@ -115,7 +133,7 @@ def _show(found: survey.Survey, args: _Arguments) -> list[survey.Item]:
 
 
 def _recreate(engine: sa.Engine, args: _Arguments) -> None:
-    """Mark an object as damaged, with all that rests on it."""
+    """Mark an object as damaged, with all that depends on it."""
     row = ledger.Row
     with engine.begin() as connection:
         named = list(

@@ -52,13 +52,8 @@ def remaining(
         yield 'Set core_plugin = midonet.'
     if not enabled.uses_overlay(conf):
         yield 'Add midonet to [ml2] mechanism_drivers.'
-    if enabled.Plugin.ROUTER not in enabled.plugins(conf):
-        yield 'Add midonet_router to service_plugins.'
-    provider = f'L3_ROUTER_NAT:midonet:{constants.ROUTER_PROVIDER_CLASS}'
-    if not any(constants.ROUTER_PROVIDER_CLASS in p for p in _providers(conf)):
-        yield f'Add service_provider = {provider}:default.'
-    present = set(sa.inspect(connection).get_table_names())
-    is_migrated = all(table.name in present for table in head.tables())
+    yield from router_options(conf)
+    is_migrated = head.is_migrated(connection)
     if not is_migrated:
         yield 'Run "neutron-db-manage upgrade heads".'
     memberships = sa.select(membership_models.Membership.id).limit(1)
@@ -66,6 +61,15 @@ def remaining(
         yield 'Run "midonet-ext-manage adopt".'
     if not (is_migrated and inheritance.is_adopted(connection)):
         yield 'Run "midonet-ext-manage overlay adopt".'
+
+
+def router_options(conf: cfg.ConfigOpts) -> Iterator[str]:
+    """Yield the steps without which the routers cannot be changed."""
+    if enabled.Plugin.ROUTER not in enabled.plugins(conf):
+        yield 'Add midonet_router to service_plugins.'
+    if not any(constants.ROUTER_PROVIDER_CLASS in p for p in _providers(conf)):
+        line = constants.ROUTER_PROVIDER_LINE
+        yield f'Add service_provider = {line}:default.'
 
 
 def is_inherited(connection: sa.Connection) -> bool:

@@ -77,10 +77,10 @@ def check_tables(checker: object) -> Result:
     if not enabled.plugins(cfg.CONF):
         return Result(Code.SUCCESS, _('No plugin of midonet-ext is on.'))
     try:
-        present = set(sa.inspect(db_engine.create()).get_table_names())
+        is_migrated = head.is_migrated(db_engine.create())
     except db_engine.ERRORS as error:
         return Result(Code.FAILURE, db_engine.explain(error))
-    if any(table.name not in present for table in head.tables()):
+    if not is_migrated:
         return Result(Code.WARNING, _MISSING_TABLES)
     return Result(Code.SUCCESS, _('All tables exist.'))
 

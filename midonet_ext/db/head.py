@@ -25,3 +25,8 @@ def tables() -> list[sa.Table]:
         if name.startswith(base.TABLE_PREFIX)
     ]
     return sa.schema.sort_tables(ours)
+
+
+def is_migrated(database: sa.Connection | sa.Engine) -> bool:
+    present = set(sa.inspect(database).get_table_names())
+    return all(table.name in present for table in tables())

@@ -38,6 +38,7 @@ _TICK = 0.1
 _BATCH_SIZE = 20
 _FIRST_RETRY_DELAY = 0.5
 _WATCH_INTERVAL = 5.0
+_SEE_ADOPT = 'see "midonet-ext-manage overlay adopt --dry-run"'
 
 
 class Converger:
@@ -131,6 +132,12 @@ class Converger:
         """Keep away from a cloud that another driver has built."""
         with self._lease.read() as connection:
             ours = rendering.Renderer(connection, self._options).all_keys()
+            # Its cluster may be empty, or not the one that we are to use.
+            is_inherited = ours and inheritance.exists(connection)
+        if is_inherited:
+            raise errors.ExpectedError(
+                f'networking-midonet has made this cloud; {_SEE_ADOPT}'
+            )
         try:
             networks = self._cluster.read_all(Kind.NETWORK) if ours else ()
             built = next((n.key for n in networks if n.key in ours), None)
@@ -138,8 +145,8 @@ class Converger:
             raise errors.ExpectedError(str(error)) from None
         if built:
             raise errors.ExpectedError(
-                f'another driver has put {built} into the cluster; see '
-                '"midonet-ext-manage overlay adopt --dry-run"'
+                f'another driver has put {built} into the cluster; '
+                f'{_SEE_ADOPT}'
             )
 
     def _is_cluster_up(self) -> bool:
@@ -252,7 +259,7 @@ class Converger:
     def _is_ready(self, step: plan.Step) -> bool:
         retry = self._retries.get(step.key)
         is_due = not retry or retry.retry_at <= self._batch_time
-        return is_due and step.needs.isdisjoint(self._unmet)
+        return is_due and self._unmet.keys().isdisjoint(step.needs)
 
     def _take(self, step: plan.Step) -> delivery.Outcome:
         entry = self._entries[step.key]
@@ -321,14 +328,14 @@ class Converger:
     ) -> None:
         entries = {entry.key: entry for entry in changed}
         # These are now to be rendered as if we had made them.
-        disowned = [
+        no_longer_inherited = [
             k
             for k, e in entries.items()
             if self._entries[k].inherited != e.inherited
         ]
         with self._lease.write() as connection:
             ledger.save(connection, changed)
-            marks.add(connection, disowned)
+            marks.add(connection, no_longer_inherited)
             suspects = {key for each in outcomes for key in each.suspects}
             marks.add(connection, suspects, marks.Reason.IN_DOUBT)
             lost = [each.lost for each in outcomes if each.lost]

@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
     entry: ledger.Entry
     error: http_errors.RemoteError | None = None
-    # The object is gone from the cluster, while others may rest on it.
+    # The object is gone from the cluster, while others may depend on it.
     lost: documents.Document | None = None
 
     @property

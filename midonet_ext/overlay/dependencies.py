@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Find what an object rests on in the cluster. Nothing here does I/O."""
+"""Find what an object depends on in the cluster. Nothing here does I/O."""
 
 import collections
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from midonet_ext.cluster import documents
 
 Document = documents.Document
 
-# These kinds also rest on objects that their documents do not name.
+# These kinds also depend on objects that their documents do not name.
 ROUTED_KINDS = documents.Kind.ROUTES, documents.Kind.FLOATING_IP
 
 

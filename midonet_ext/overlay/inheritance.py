@@ -25,7 +25,7 @@ _Extras = l3_attrs.RouterExtraAttributes
 _AgentBinding = l3agent.RouterL3AgentBinding
 
 _VERSION_TABLE = 'alembic_version_midonet'
-_FROZEN = 'what MidoNet has built stays, but no change reaches it'
+_NO_LONGER_UPDATED = 'what MidoNet has built stays, but no change reaches it'
 _NOT_ENFORCED = 'no service of an L3 agent runs on a MidoNet router'
 # The services that only networking-midonet sent to the cluster, by table.
 _SERVICES = {
@@ -40,11 +40,7 @@ _VPNS = router_checks.VPN_SERVICES
 _CONNECTIONS = sa.table(
     'ipsec_site_connections', sa.column('vpnservice_id'), sa.column('status')
 )
-_GUARDS = sa.table(
-    'firewall_group_port_associations_v2',
-    sa.column('firewall_group_id'),
-    sa.column('port_id'),
-)
+_FIREWALL_GROUP_PORTS = router_checks.FIREWALL_GROUP_PORTS
 
 
 class Unsupported(NamedTuple):
@@ -65,7 +61,7 @@ def exists(connection: sa.Connection) -> bool:
 def is_adopted(connection: sa.Connection) -> bool:
     """Return whether the worker knows of any object in the cluster."""
     return not ledger.is_empty(connection) or marks.has_any(
-        connection, marks.Reason.ADOPTED
+        connection, marks.Reason.ADOPTED, marks.Reason.SURVEYED
     )
 
 
@@ -94,7 +90,7 @@ def find_routers(
         row['id']
         for row in tables.rows(connection, others, Router.id, in_cluster)
     }
-    if found and not is_adopted(connection):
+    if exists(connection) and not is_adopted(connection):
         has_foreign_port = sa.exists().where(
             RouterPort.router_id == Router.id,
             tables.Port.id == RouterPort.port_id,
@@ -144,7 +140,7 @@ def unsupported(
         if documents.is_gateway(each)
     }
     for key, document in wanted.items():
-        if reason := _shortfall(document, gateways):
+        if reason := _why_unsupported(document, gateways):
             yield Unsupported(key.kind.value, key.id, reason)
     yield from _services(connection, wanted)
 
@@ -157,18 +153,20 @@ def _services(
         for object_id in connection.scalars(
             sa.select(sa.table(name, sa.column('id')))
         ):
-            yield Unsupported(_SERVICES[name], object_id, _FROZEN)
+            yield Unsupported(_SERVICES[name], object_id, _NO_LONGER_UPDATED)
     if _VPNS.name in present:
         for vpn in connection.execute(sa.select(_VPNS)):
             if Key(Kind.ROUTER, vpn.router_id) in wanted:
-                yield Unsupported('vpn_service', vpn.id, _FROZEN)
-    if _GUARDS.name in present:
-        for group_id, port_id in connection.execute(sa.select(_GUARDS)):
+                yield Unsupported('vpn_service', vpn.id, _NO_LONGER_UPDATED)
+    if _FIREWALL_GROUP_PORTS.name in present:
+        for group_id, port_id in connection.execute(
+            sa.select(_FIREWALL_GROUP_PORTS)
+        ):
             if getattr(wanted.get(Key(Kind.PORT, port_id)), 'link', None):
                 yield Unsupported('firewall_group', group_id, _NOT_ENFORCED)
 
 
-def _shortfall(
+def _why_unsupported(
     document: documents.Document, gateways: Collection[tuple[str | None, str]]
 ) -> str | None:
     match document:

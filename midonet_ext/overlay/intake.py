@@ -71,7 +71,7 @@ class Comparison:
         now = timeutils.utcnow()
         for key in self._keys:
             old = self.stored.get(key) or ledger.Entry(key, now)
-            new = _wanting(old, self.rendered.get(key), now)
+            new = _with_wanted(old, self.rendered.get(key), now)
             if (new.wanted, new.unsupported) != (old.wanted, old.unsupported):
                 yield new
 
@@ -174,8 +174,8 @@ def take(
         comparison = Comparison(connection, options, keys, everything, adopted)
     entries = {entry.key: entry for entry in comparison.outdated()}
     now = timeutils.utcnow()
-    _date(entries, marks, now)
-    disowned = set()
+    _set_timestamps(entries, marks, now)
+    no_longer_inherited = set()
     for mark in marks:
         if mark.reason is not Reason.CHANGED:
             stored = comparison.stored.get(mark.key) or ledger.Entry(
@@ -183,21 +183,21 @@ def take(
             )
             old = entries.get(mark.key, stored)
             new = entries[mark.key] = old.changed(
-                now, **_news(mark, stored, old)
+                now, **_fields_set_by(mark, stored, old)
             )
             if old.inherited and not new.inherited:
-                disowned.add(mark.key)
+                no_longer_inherited.add(mark.key)
     batches = list(db_engine.batches(entries.values())) or [[]]
     for batch in batches:
         with lease.write() as connection:
             ledger.save(connection, batch)
             if batch is batches[-1]:
                 overlay_marks.delete(connection, marks)
-                overlay_marks.add(connection, disowned)
+                overlay_marks.add(connection, no_longer_inherited)
     return list(entries.values()), marks
 
 
-def _news(
+def _fields_set_by(
     mark: overlay_marks.Mark, stored: ledger.Entry, latest: ledger.Entry
 ) -> dict[str, object]:
     """Return the fields of an entry that a mark sets."""
@@ -221,7 +221,7 @@ def _news(
     return {}
 
 
-def _wanting(
+def _with_wanted(
     entry: ledger.Entry,
     rendered: documents.Document | rendering.Unsupported | None,
     now: datetime.datetime,
@@ -244,7 +244,7 @@ def _wanting(
     )
 
 
-def _date(
+def _set_timestamps(
     entries: dict[Key, ledger.Entry],
     marks: list[overlay_marks.Mark],
     now: datetime.datetime,

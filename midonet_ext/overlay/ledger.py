@@ -34,7 +34,7 @@ class Entry:
     applied: documents.Document | None = None
     # A write may or may not have landed, so the object must be read back.
     in_doubt: bool = False
-    # The cluster has lost the object, or its effect, while others rest on it.
+    # The cluster has lost the object or its effect, and others depend on it.
     damaged: bool = False
     # Why Neutron has the object, but it is not wanted in the cluster.
     unsupported: str | None = None
@@ -158,7 +158,7 @@ def dependants(
     parents: Collection[documents.Document],
     *conditions: sa.ColumnElement[bool],
 ) -> dict[Key, Entry]:
-    """Return the objects in the cluster that rest on any of these."""
+    """Return the objects in the cluster that depend on any of these."""
     index, parent_keys = dependencies.Index(parents), {p.key for p in parents}
     return {
         entry.key: entry

@@ -24,6 +24,7 @@ Resource = Mapping[str, Any]
 
 FIREWALLS = 'firewall groups'
 IPV6_SUBNETS = 'IPv6 subnets'
+OTHER_NETWORKS = 'ports on networks of other types than midonet and uplink'
 QOS = 'QoS policies'
 TRUNKS = 'trunks'
 
@@ -126,7 +127,7 @@ def of_router(request: Resource) -> str | None:
     for field, feature in _ROUTER_FEATURES.items():
         if given.get(field):
             return feature
-    if given.get('external_gateway_info', {}).get('qos_policy_id'):
+    if (given.get('external_gateway_info') or {}).get('qos_policy_id'):
         return QOS
     return next(filter(None, map(of_route, given.get('routes', ()))), None)
 
@@ -149,9 +150,11 @@ def of_router_port(
     )
     new = port if is_new_owner else _changes(port, original)
     if not network_type:
-        return 'ports on networks of other types than midonet and uplink'
-    if 'fixed_ips' in new and len(port['fixed_ips']) != 1:
-        return 'ports with more or fewer addresses than one'
+        return OTHER_NETWORKS
+    # An inherited network can have IPv6 subnets, which are not routed.
+    ipv4 = [i for i in port['fixed_ips'] if ':' not in i.get('ip_address', '')]
+    if 'fixed_ips' in new and len(ipv4) != 1:
+        return 'ports with more or fewer IPv4 addresses than one'
     if network_type != constants.TYPE_UPLINK:
         return None
     if port['device_owner'] == n_const.DEVICE_OWNER_ROUTER_GW:

@@ -77,8 +77,9 @@ def read(connection: sa.Connection) -> list[Mark]:
     ]
 
 
-def has_any(connection: sa.Connection, reason: Reason) -> bool:
-    query = sa.select(models.Mark.id).filter_by(reason=reason.value)
+def has_any(connection: sa.Connection, *reasons: Reason) -> bool:
+    values = [reason.value for reason in reasons]
+    query = sa.select(models.Mark.id).where(models.Mark.reason.in_(values))
     return bool(connection.scalar(query.limit(1)))
 
 

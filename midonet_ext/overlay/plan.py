@@ -27,7 +27,7 @@ Port = documents.Port
 Rule = documents.Rule
 Routes = documents.Routes
 
-# The kinds that other objects rest on, and that grant nothing themselves.
+# The kinds that other objects depend on, and that grant nothing themselves.
 CONTAINERS = frozenset(
     {Kind.NETWORK, Kind.SUBNET, Kind.SECURITY_GROUP, Kind.ROUTER}
 )
@@ -39,7 +39,7 @@ class Action(enum.Enum):
     """What a step asks of the cluster."""
 
     READ = enum.auto()
-    # Delete and create a damaged container or gateway, so that what rests on
+    # Delete and create a damaged container or gateway, so that what depends on
     # it can be deleted: the cluster refuses that while it is gone.
     RESTORE = enum.auto()
     DELETE = enum.auto()
@@ -92,7 +92,7 @@ def plan(entries: Collection[ledger.Entry], links: Links) -> list[Step]:
     """Return the steps in the order in which to take them.
 
     ``entries`` must hold every pending object, and ``links`` must cover
-    ``narrowed_groups(entries)``. The routes and floating IPs that rest on
+    ``narrowed_groups(entries)``. The routes and floating IPs that depend on
     ``leaving_ports(entries)`` must have been through ``withdrawn``. An object
     in doubt only gets read, so the steps that need it have to wait for the
     next plan.
@@ -150,7 +150,7 @@ def is_restorable(document: Document | None) -> bool:
 
 
 def must_recreate(applied: Document, wanted: Document) -> bool:
-    """Return whether the cluster would ignore or botch the update."""
+    """Return whether the cluster would ignore or misapply the update."""
     if isinstance(applied, Port) and isinstance(wanted, Port):
         return _fixed_part(applied) != _fixed_part(wanted)
     return applied.kind not in {*CONTAINERS, Kind.ROUTES} and applied != wanted
@@ -187,9 +187,9 @@ def _steps(
     key, applied, wanted = entry.key, entry.applied, entry.wanted
     intact, cleared = (Fact.INTACT, key), (Fact.CLEARED, key)
     must_delete = _must_delete(entry)
-    kept = _holdings(None if must_delete else wanted, index)
+    kept = _release_conditions(None if must_delete else wanted, index)
     releases = _revocations(applied, wanted, links) | {cleared}
-    releases |= _holdings(applied, index) - kept
+    releases |= _release_conditions(applied, index) - kept
     if entry.in_doubt:
         yield Step(
             Action.READ, key, None, releases | _builds(wanted) | {intact}
@@ -311,7 +311,7 @@ def _exclusive(document: Document | None) -> set[Condition]:
     return {(Fact.RELEASED, each) for each in held}
 
 
-def _holdings(
+def _release_conditions(
     document: Document | None, index: dependencies.Index
 ) -> set[Condition]:
     parents = index.parents(document) if document else ()

@@ -70,7 +70,7 @@ class PortState(NamedTuple):
         )
 
     @property
-    def is_observed(self) -> bool:
+    def is_bound_by_mm_ctl(self) -> bool:
         """Whether mm-ctl binds the port, so that the worker only watches."""
         is_inherited = not self.entry or self.entry.inherited
         return self.vif_type == constants.VIF_TYPE_MM_CTL and is_inherited
@@ -85,7 +85,7 @@ class PortState(NamedTuple):
                 self.entry.damaged or self.entry.has_failed
             )
             return None if is_there else _undelivered('it', self.entry)
-        if self.is_observed:
+        if self.is_bound_by_mm_ctl:
             return None
         if self.network_type != constants.TYPE_MIDONET:
             return 'only the port of a router is bound on an uplink network'
@@ -101,13 +101,13 @@ class PortState(NamedTuple):
         return None
 
     @property
-    def wait(self) -> str | None:
+    def why_pending(self) -> str | None:
         """Why it is too early to make the port active.
 
         A port that is active already stays so while a change is on its way.
         """
         parts = {'it': self.entry}
-        if not (self.router_port or self.is_observed):
+        if not (self.router_port or self.is_bound_by_mm_ctl):
             parts['its binding'] = self.binding_entry
         for what, entry in parts.items():
             if not entry or entry.is_pending:

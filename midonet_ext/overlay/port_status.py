@@ -36,9 +36,9 @@ _LONGEST_PAUSE = 10.0
 _LONGEST_WAIT = 600.0
 _HOST_CHECK_INTERVAL = 3.0
 # The time between two looks for newer ports.
-_TURN = 0.1
+_TIME_SLICE = 0.1
 # Ports that have waited longer than this share one request a tick.
-_PROMPT_WAIT = 10.0
+_FAST_POLL_PERIOD = 10.0
 
 
 @dataclasses.dataclass
@@ -128,18 +128,21 @@ class Reporter:
         repeats = 0
         for port_id in due:
             wait = self._waits[port_id]
-            if wait.poll_at and now - wait.since > _PROMPT_WAIT:
+            if wait.poll_at and now - wait.since > _FAST_POLL_PERIOD:
                 repeats += 1
                 if repeats > 1:
                     continue
             wait.postpone()
-            if self._attend(port_id) or now - wait.since >= _LONGEST_WAIT:
+            if (
+                self._update_status(port_id)
+                or now - wait.since >= _LONGEST_WAIT
+            ):
                 del self._waits[port_id]
-            if time.monotonic() > now + _TURN:
+            if time.monotonic() > now + _TIME_SLICE:
                 return False
         return True
 
-    def _attend(self, port_id: str) -> bool:
+    def _update_status(self, port_id: str) -> bool:
         """Correct a port's status. Return whether its wait is over."""
         port = self._read(port_id)
         if not port or port.obstacle:
@@ -149,7 +152,7 @@ class Reporter:
             return False
         # The port may have moved while the cluster answered.
         latest = self._read(port_id)
-        if not latest or latest.obstacle or latest.wait:
+        if not latest or latest.obstacle or latest.why_pending:
             return True
         return latest.binding != port.binding or _apply(latest, is_up=True)
 
@@ -158,7 +161,7 @@ class Reporter:
             return self._cluster.is_working(port.router_port)
         wiring = self._cluster.wiring(port.id)
         return wiring.is_active and (
-            port.is_observed or wiring.binding == port.binding
+            port.is_bound_by_mm_ctl or wiring.binding == port.binding
         )
 
     def _read(self, port_id: str) -> port_state.PortState | None:
@@ -177,7 +180,7 @@ def _needs_attention(port: port_state.PortState, must_ask: bool) -> bool:
         return False
     if port.obstacle:
         return port.is_active or _can_bind_now(port)
-    return must_ask if port.is_active else not port.wait
+    return must_ask if port.is_active else not port.why_pending
 
 
 def _apply(port: port_state.PortState, is_up: bool) -> bool:

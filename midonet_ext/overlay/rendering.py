@@ -207,15 +207,17 @@ class Renderer:
         groups = {row['security_group_id'] for row in rows}
         used = self._used_groups(groups)
         inherited = self._inherited(Kind.SECURITY_GROUP, groups)
-        return {
-            Key(Kind.RULE, row['id']): _rule(row)
-            for row in rows
-            if row['security_group_id'] in used
-            or (
-                row['security_group_id'] in inherited
-                and not limits.of_rule(row, row['stateful'])
-            )
-        }
+        # These are in force, and removing them would cut instances off.
+        kept = self._inherited(Kind.RULE, [row['id'] for row in rows])
+        rendered: Rendered = {}
+        for row in rows:
+            key, group_id = Key(Kind.RULE, row['id']), row['security_group_id']
+            what = key.id not in kept and limits.of_rule(row, row['stateful'])
+            if what and group_id in used:
+                rendered[key] = Unsupported(what, group_id)
+            elif not what and (group_id in used or group_id in inherited):
+                rendered[key] = _rule(row)
+        return rendered
 
     def _used_groups(self, ids: Collection[str]) -> set[str]:
         group = tables.Group
@@ -254,11 +256,12 @@ class Renderer:
                 yield _as_stored(port)
             # A floating IP's port only reserves its address.
             elif row['device_owner'] != documents.FLOATING_IP_OWNER:
+                uses_mm_ctl = row['vif_type'] == constants.VIF_TYPE_MM_CTL
+                if is_inherited and (uses_mm_ctl or not row['host']):
+                    # networking-midonet did not pass on a network's MTU.
+                    port['mtu'] = self._options.default_mtu
                 yield _port(port, self._options)
-                if not (
-                    is_inherited
-                    and row['vif_type'] == constants.VIF_TYPE_MM_CTL
-                ):
+                if not (is_inherited and uses_mm_ctl):
                     yield from _bindings(row, matches[row['host'] or ''])
 
     def _rows(
@@ -349,9 +352,7 @@ def _dhcp_options(row: _Row, options: Options) -> list[_Row]:
     ]
 
 
-def _rule(row: _Row) -> documents.Rule | Unsupported:
-    if what := limits.of_rule(row, row['stateful']):
-        return Unsupported(what, row['security_group_id'])
+def _rule(row: _Row) -> documents.Rule:
     return documents.Rule.from_json(
         {
             **row,

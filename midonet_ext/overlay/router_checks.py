@@ -3,10 +3,12 @@
 
 from typing import Any
 
+from neutron_fwaas.common import fwaas_constants
 from neutron_lib.callbacks import events
 from neutron_lib.callbacks import registry
 from neutron_lib.callbacks import resources
 from neutron_lib.db import model_base
+from neutron_lib.plugins import directory
 import sqlalchemy as sa
 
 from midonet_ext.cluster import documents
@@ -17,13 +19,18 @@ from midonet_ext.overlay import tables
 VPN_SERVICES = sa.table(
     'vpnservices', sa.column('id'), sa.column('router_id'), sa.column('status')
 )
+FIREWALL_GROUP_PORTS = sa.table(
+    'firewall_group_port_associations_v2',
+    sa.column('firewall_group_id'),
+    sa.column('port_id'),
+)
 
 # The tables of services that run on L3 agents, each with the service's name,
 # and with a function that finds a row's router.
 _SERVICES = {
     'conntrack_helpers': ('conntrack helpers', lambda row: row.router_id),
     # This is for neutron-fwaas's plugin. Ours inserts without the ORM.
-    'firewall_group_port_associations_v2': (
+    FIREWALL_GROUP_PORTS.name: (
         limits.FIREWALLS,
         lambda row: _router_of(tables.RouterPort, port_id=row.port_id),
     ),
@@ -64,6 +71,13 @@ def _check_port(
         limits.refuse_router(
             limits.of_router_port(port, original, network_type)
         )
+        is_joining = original and original['device_id'] != port['device_id']
+        if is_joining and directory.get_plugin(fwaas_constants.FIREWALL_V2):
+            groups = sa.select(FIREWALL_GROUP_PORTS).filter_by(
+                port_id=port['id']
+            )
+            if session.scalar(groups):
+                limits.refuse_router(limits.FIREWALLS)
 
 
 def _check_floating_ip(
@@ -73,16 +87,20 @@ def _check_floating_ip(
         old, (request,) = {}, payload.states
     else:
         old, request = payload.states[0], payload.states[1]['floatingip']
-    router_id, old_policy = (
-        payload.desired_state.router_id,
-        old.get('qos_policy_id'),
-    )
+    session, new = payload.context.session, payload.desired_state
+    router_id, port_id = new.router_id, new.fixed_port_id
+    if not session.scalar(sa.select(tables.is_midonet_router(router_id))):
+        return
+    old_policy = old.get('qos_policy_id')
     policy = request.get('qos_policy_id', old_policy)
-    is_changed = (policy, router_id) != (old_policy, old.get('router_id'))
-    if policy and router_id and is_changed:
-        is_ours = sa.select(tables.is_midonet_router(router_id))
-        if payload.context.session.scalar(is_ours):
-            limits.refuse_router(limits.QOS)
+    if policy and (policy, router_id) != (old_policy, old.get('router_id')):
+        limits.refuse_router(limits.QOS)
+    # A request can name a router that does not reach the port.
+    on_midonet = sa.select(tables.is_on_midonet(tables.Port.network_id))
+    if port_id and not session.scalar(
+        on_midonet.where(tables.Port.id == port_id)
+    ):
+        limits.refuse_router(limits.OTHER_NETWORKS)
 
 
 def _check_service(

@@ -133,9 +133,11 @@ def _check(session: orm.Session, changes: limits.Resource) -> None:
         subnets = sa.select(tables.Subnet.id).filter_by(
             network_id=network_id, ip_version=n_const.IP_VERSION_4
         )
-        addresses = gateway.get('external_fixed_ips') or list(
-            session.scalars(subnets.limit(1))
-        )
+        ipv4 = list(session.scalars(subnets))
+        given = gateway.get('external_fixed_ips') or [{} for _ in ipv4[:1]]
+        addresses = [
+            each for each in given if each.get('subnet_id') in (None, *ipv4)
+        ]
         port = {
             'device_owner': n_const.DEVICE_OWNER_ROUTER_GW,
             'fixed_ips': addresses,

@@ -37,7 +37,7 @@ BUILD = n_const.NET_STATUS_BUILD
 # All in seconds.
 _TICK = 0.05
 _INTERVAL = 5.0
-_TURN = 0.3
+_TIME_SLICE = 0.3
 
 _MODELS = {Kind.ROUTER: Router, Kind.FLOATING_IP: FloatingIp}
 _Part = orm.aliased(Row)
@@ -142,7 +142,7 @@ class Reporter:
     def _confirm(self, changes: list[_Change]) -> None:
         """Read objects back for one turn. Newer ones then come first."""
         confirmed, doubted = [], []
-        deadline = time.monotonic() + _TURN
+        deadline = time.monotonic() + _TIME_SLICE
         for change in changes:
             if time.monotonic() > deadline:
                 self._is_woken.set()

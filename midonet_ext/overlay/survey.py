@@ -5,8 +5,9 @@ The audit trusts the ledger, and this does not. Its result goes to the worker
 as marks, so the converger stays the only writer of the ledger and the cluster.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 import enum
+import functools
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -57,6 +58,10 @@ class Item(NamedTuple):
     reason: str | None = None
 
 
+class CannotKeep(Exception):
+    """The id is not that of an object which only the cluster knows."""
+
+
 class Survey:
     """Reads both sides. Only ``submit`` writes, and only to the database.
 
@@ -82,11 +87,12 @@ class Survey:
             self._read_neutron(connection, options, is_takeover)
         self._read_bindings(cluster, is_takeover)
         self._actions: dict[Key, tuple[Action, str | None]] = {}
-        # The objects that are gone or unlinked, while others rest on them.
+        # The objects that are gone or unlinked, while others depend on them.
         self._lost_parents: set[Key] = set()
         self._compare_wanted()
         self._compare_unwanted(kept)
         self._find_damage()
+        self._warn_of_unbound_ports()
 
     @property
     def items(self) -> list[Item]:
@@ -106,16 +112,21 @@ class Survey:
 
     @property
     def is_unadopted(self) -> bool:
-        """Whether the cluster holds Neutron's objects, and the ledger none."""
-        return not self._stored and not self._found.keys().isdisjoint(
-            self._wanted
-        )
+        """Whether another driver built the cloud, and the ledger is empty."""
+        if self._stored or not self._wanted:
+            return False
+        is_filled = not self._found.keys().isdisjoint(self._wanted)
+        return is_filled or self._is_inherited
+
+    @property
+    def takes_routers(self) -> bool:
+        return bool(self._routers)
 
     @property
     def has_revoked_rules(self) -> bool:
         """Whether the worker would remove rules, once it has their groups."""
         return any(
-            self._found[key].parents[0] in self._wanted
+            self._is_part_of_wanted(self._found[key])
             for key in self._with(Action.REMOVE)
             if key.kind is Kind.RULE
         )
@@ -150,6 +161,8 @@ class Survey:
         options: rendering.Options,
         is_takeover: bool,
     ) -> None:
+        self._is_inherited = inheritance.exists(connection)
+        self._queued = {mark.key for mark in marks.read(connection)}
         self._routers: set[str] = set()
         self._adopted: set[Key] = set()
         if is_takeover:
@@ -178,10 +191,10 @@ class Survey:
             inheritance.unsupported(connection, self._wanted)
         )
         inherited = [k.id for k, e in self._stored.items() if e.inherited]
-        self._observed = {
+        self._mm_ctl_bindings = {
             port.id: port.binding
             for port in port_state.read(connection, inherited)
-            if port.is_observed
+            if port.is_bound_by_mm_ctl
         }
 
     def _read_bindings(
@@ -200,7 +213,9 @@ class Survey:
             if binding_key in self._wanted or not is_inherited:
                 if binding := cluster.read(binding_key):
                     self._found[binding_key] = binding
-            elif not is_takeover and (expected := self._observed.get(key.id)):
+            elif not is_takeover and (
+                expected := self._mm_ctl_bindings.get(key.id)
+            ):
                 actual = cluster.wiring(key.id).binding
                 if not actual or actual.host_id != expected.host_id:
                     self._misbound.add(key)
@@ -233,31 +248,67 @@ class Survey:
         }
         for key, document in unwanted.items():
             self._actions[key] = self._judge(document)
+        self._check_kept(kept, unwanted)
+        explained = set(self._with(Action.LEAVE))
+        staying = {key for key in unwanted if key.id in kept}
+        staying |= self._of_other_backends
         # Parents come first here, so two passes reach all relatives.
-        staying = {
-            key for key in unwanted if key.id in kept
-        } | self._of_other_backends
         for key, document in unwanted.items():
             if not staying.isdisjoint(document.parents):
                 staying.add(key)
+        staying |= explained
         for key, document in reversed(unwanted.items()):
             if key in staying:
                 staying.update(unwanted.keys() & document.parents)
-        for key in staying - self._of_other_backends:
+        for key in staying - explained:
             self._actions[key] = (
                 Action.LEAVE,
                 'it is kept, or tied to an object that stays',
             )
 
+    def _check_kept(
+        self, kept: Collection[str], unwanted: Mapping[Key, Document]
+    ) -> None:
+        """Refuse to keep what the worker would remove in any case."""
+        keepable = {
+            key.id
+            for key, document in unwanted.items()
+            if key not in self._stored
+            and key not in self._queued
+            and not self._is_part_of_wanted(document)
+        }
+        if others := set(kept) - keepable:
+            raise CannotKeep(min(others))
+
+    def _is_part_of_wanted(self, document: Document) -> bool:
+        kinds = Kind.BINDING, Kind.ROUTES, Kind.RULE
+        return document.kind in kinds and document.parents[0] in self._wanted
+
+    def _lacks_gateway(self, document: Document) -> bool:
+        """The cluster cannot disassociate such a floating IP."""
+        return (
+            isinstance(document, documents.FloatingIp)
+            and bool(document.port_id)
+            and (document.router_id, document.floating_network_id)
+            not in self._router_networks
+        )
+
+    @functools.cached_property
+    def _router_networks(self) -> set[tuple[str | None, str]]:
+        return {
+            (each.router_id, each.network_id)
+            for each in (*self._found.values(), *self._wanted.values())
+            if isinstance(each, documents.Port) and each.router_id
+        }
+
     def _judge(self, unwanted: Document) -> tuple[Action, str]:
         key = unwanted.key
         if key in self._of_other_backends:
             return Action.LEAVE, "Neutron has it, but not as one of MidoNet's"
-        if (
-            key.kind in (Kind.BINDING, Kind.ROUTES)
-            and unwanted.parents[0] in self._wanted
-        ):
+        if key.kind is not Kind.RULE and self._is_part_of_wanted(unwanted):
             return Action.REPAIR, 'Neutron has none'
+        if self._lacks_gateway(unwanted):
+            return Action.LEAVE, 'it cannot be deleted, as its gateway is gone'
         for parent in _needed_for_deletion(unwanted):
             if parent not in self._found and parent not in self._wanted:
                 return (
@@ -272,7 +323,7 @@ class Survey:
         )
 
     def _find_damage(self) -> None:
-        """What rests on a lost object has lost its effect with it."""
+        """What depends on a lost object has lost its effect with it."""
         lost = {
             key: wanted
             for key, wanted in self._wanted.items()
@@ -294,6 +345,21 @@ class Survey:
                     self._actions[key] = (
                         action,
                         f'the cluster has lost its {min(parents)}',
+                    )
+
+    def _warn_of_unbound_ports(self) -> None:
+        """mm-ctl could bind a port on a host that we cannot find by name."""
+        keys = self._with(Action.CREATE, Action.REPLACE)
+        ids = [key.id for key in keys if key.kind is Kind.PORT]
+        with self._engine.connect() as connection:
+            for port in port_state.read(connection, ids):
+                is_bound = port.vif_type in rendering.BOUND_VIF_TYPES
+                if is_bound and not (port.binding or port.router_port):
+                    action, reason = self._actions[Key(Kind.PORT, port.id)]
+                    self._actions[Key(Kind.PORT, port.id)] = (
+                        action,
+                        f'{reason}; it will not be bound while '
+                        f'{port.match.problem}',
                     )
 
     def _with(self, *actions: Action) -> list[Key]:

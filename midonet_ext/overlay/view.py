@@ -157,7 +157,7 @@ def _describe(
     connection: sa.Connection, kinds: Mapping[str, Kind]
 ) -> Iterator[resources.OverlayObject]:
     delays = _delays(connection, list(kinds))
-    stoppage = _stoppage(connection) if delays else None
+    stoppage = _why_nothing_is_delivered(connection) if delays else None
     port_ids = [i for i, kind in kinds.items() if kind is Kind.PORT]
     ports = {port.id: port for port in port_state.read(connection, port_ids)}
     awaited = _awaited(connection, port_ids)
@@ -224,7 +224,7 @@ def _delay(entry: ledger.Entry) -> _Delay:
     return _Delay(entry.status, entry.pending_since, cause)
 
 
-def _stoppage(connection: sa.Connection) -> str:
+def _why_nothing_is_delivered(connection: sa.Connection) -> str:
     """Say what keeps every change waiting."""
     if not db_lease.current_holder(connection, constants.OVERLAY_LEASE):
         return 'no overlay worker is running'
@@ -254,7 +254,7 @@ def _awaited(
 def _why_down(port: port_state.PortState, awaited: set[str]) -> str | None:
     if port.is_active:
         return None
-    if cause := port.obstacle or port.wait:
+    if cause := port.obstacle or port.why_pending:
         return cause
     if link := port.router_port and port.router_port.link:
         if link.host:

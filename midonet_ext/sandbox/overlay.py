@@ -15,8 +15,6 @@ from midonet_ext.sandbox.midonet import control
 if TYPE_CHECKING:
     from openstack import proxy
 
-ROUTER_PROVIDER = f'L3_ROUTER_NAT:midonet:{constants.ROUTER_PROVIDER_CLASS}'
-
 _TUNNEL_NETWORK = ipaddress.IPv4Network('198.19.0.0/24')
 
 
@@ -27,7 +25,8 @@ def server_config(options: layout.Options) -> layout.Ini:
         'project_network_types': 'midonet',
         'extension_drivers': 'port_security',
     }
-    providers = [f'{ROUTER_PROVIDER}:default', *[vpn.PROVIDER] * options.vpn]
+    providers = [f'{constants.ROUTER_PROVIDER_LINE}:default']
+    providers += [vpn.PROVIDER] * options.vpn
     config: layout.Ini = {
         'ml2': ml2,
         'service_providers': {'service_provider': providers},

@@ -59,7 +59,7 @@ def rewrite_rows(cloud):
         'segmentation_id = NULL',
         "UPDATE networksegments SET network_type = 'uplink' WHERE network_id "
         "IN (SELECT id FROM networks WHERE name = 'uplink')",
-        'UPDATE networks SET mtu = 1500',
+        'UPDATE networks SET mtu = 1500 WHERE mtu = 1450',
         "UPDATE ml2_port_bindings SET vif_type = 'midonet' WHERE host > ''",
         "UPDATE ports SET status = 'ACTIVE' WHERE device_owner > ''",
         'INSERT INTO ml2_port_binding_levels '
@@ -121,6 +121,9 @@ class Cluster:
         api = overlays.Api(self._cloud)
         for kind in 'networks', 'subnets', 'security_groups', 'ports':
             for body in api.all(f'/{kind.replace("_", "-")}'):
+                for rule in body.get('security_group_rules', ()):
+                    if rule['protocol'] == 'ipv6-icmp':
+                        rule['protocol'] = 'icmpv6'
                 self.post(kind, body)
         for router in api.all('/routers'):
             gateways = api.router_ports(router['id'], 'gateway')

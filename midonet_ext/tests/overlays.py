@@ -7,8 +7,8 @@ The comparisons here share no code with the driver.
 import ipaddress
 import itertools
 
+from midonet_ext import constants
 from midonet_ext.overlay import backlog
-from midonet_ext.sandbox import overlay
 from midonet_ext.tests import balancers
 from midonet_ext.tests import routing
 from midonet_ext.tests import support
@@ -34,7 +34,7 @@ ROUTES = [
     {'destination': '172.16.1.0/24', 'nexthop': '10.0.0.254'},
 ]
 # Routers then go to L3 agents, unless they have MidoNet's flavor.
-NOT_THE_DEFAULT = {'service_provider': overlay.ROUTER_PROVIDER}
+NOT_THE_DEFAULT = {'service_provider': constants.ROUTER_PROVIDER_LINE}
 AGENT_PROVIDER = (
     'neutron.services.l3_router.service_providers.single_node.SingleNodeDriver'
 )
@@ -46,7 +46,13 @@ SERVICE = {
     'X-Roles': 'admin,service',
 }
 
-_PROTOCOLS = {'1': 'icmp', '6': 'tcp', '17': 'udp'}
+_PROTOCOLS = {
+    '1': 'icmp',
+    '6': 'tcp',
+    '17': 'udp',
+    '58': 'icmpv6',
+    'ipv6-icmp': 'icmpv6',
+}
 _NUMBERS = itertools.count(1)
 
 
@@ -162,7 +168,8 @@ class Api(balancers.Api):
             )
             for name in expected:
                 assert found[name] == expected[name], (
-                    f'{name}: {found[name]} != {expected[name]}'
+                    f'{name}: only one side has '
+                    f'{_lines(found[name]) ^ _lines(expected[name])}'
                 )
             return True
 
@@ -218,9 +225,8 @@ class Api(balancers.Api):
             | {
                 (p['network_id'], address, p['mac_address'])
                 for p in built
-                for address in sorted(i['ip_address'] for i in p['fixed_ips'])[
-                    :1
-                ]
+                if p['device_owner'] != 'network:dhcp'
+                for address in _ipv4_addresses(p)[:1]
             },
             'macs': {(p['mac_address'], p['id']) for p in built},
             'filters': {
@@ -251,8 +257,8 @@ def edge_binding(host, name):
     return {'binding:host_id': host, 'binding:profile': profile}
 
 
-def permissions(ports, rules):
-    """Return all that these ports may do under these rules.
+def permissions(ports, rules, floating_ips=(), routers=()):
+    """Return all that these ports may do, and where packets may be sent.
 
     They are documents of Neutron's API, or of the cluster's.
     """
@@ -262,7 +268,18 @@ def permissions(ports, rules):
             members.setdefault(group, set()).update(
                 ip['ip_address'] for ip in port['fixed_ips']
             )
-    found = set()
+    found = {
+        (
+            each['floating_ip_address'],
+            each['port_id'],
+            each['fixed_ip_address'],
+        )
+        for each in floating_ips
+        if each['port_id']
+    }
+    for router in routers:
+        routes = routing.route_set(router.get('routes') or ())
+        found |= {(router['id'], *route) for route in routes}
     for port in ports:
         if not port['admin_state_up']:
             continue
@@ -275,6 +292,17 @@ def permissions(ports, rules):
                 peers = members.get(remote, ()) if remote else ['its prefix']
                 found |= {(port['id'], rule['id'], peer) for peer in peers}
     return found
+
+
+def _ipv4_addresses(port):
+    addresses = (each['ip_address'] for each in port['fixed_ips'])
+    return sorted(address for address in addresses if '.' in address)
+
+
+def _lines(values):
+    return set(
+        map(str, values.items() if isinstance(values, dict) else values)
+    )
 
 
 def _sources(port):

@@ -80,7 +80,7 @@ class Routing:
         ]
 
     def _prefix(self, port):
-        (fixed_ip,) = port['fixed_ips']
+        fixed_ip = _ipv4(port)
         length = self.subnets[fixed_ip['subnet_id']]['cidr'].split('/')[1]
         return f'{fixed_ip["ip_address"]}/{length}'
 
@@ -107,7 +107,7 @@ class Routing:
             ),
         }
         for port in gateways:
-            (fixed_ip,) = port['fixed_ips']
+            fixed_ip = _ipv4(port)
             effect['gateway_port_id'] = port['id']
             effect['default_gateway'] = self.subnets[fixed_ip['subnet_id']][
                 'gateway_ip'
@@ -115,6 +115,11 @@ class Routing:
             if router['external_gateway_info']['enable_snat']:
                 effect['snat_address'] = fixed_ip['ip_address']
         return effect
+
+
+def _ipv4(port):
+    (fixed_ip,) = (i for i in port['fixed_ips'] if '.' in i['ip_address'])
+    return fixed_ip
 
 
 def route_set(routes):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Random changes of MidoNet networks, with crashes, lost replies and outages.
+"""Random changes of networks and routers, with crashes and lost replies.
 
 Afterwards the cluster must equal Neutron. Its writes are then replayed, and
 after none of them may it allow what Neutron had not allowed by then.
@@ -16,15 +16,24 @@ from midonet_ext.tests import support
 from midonet_ext.tests.overlays import GROUPS
 from midonet_ext.tests.overlays import RULES
 
-PROJECTS = 3
 WRITES = '^(POST|PUT|DELETE) /(neutron|hosts)/'
 READS = '^GET /(neutron|ports)/'
 
 pytestmark = pytest.mark.timeout(900 + 30 * faults.COUNT)
 
 
+def permissions(ports, *others):
+    """A router's port has no filter, so it tells nothing here."""
+    filtered = [
+        p for p in ports if not p['device_owner'].startswith('network:')
+    ]
+    return overlays.permissions(filtered, *others)
+
+
 class Project(faults.Client):
     """Changes its own objects, and notes when Neutron first allowed what."""
+
+    paths = '/networks', '/subnets', '/ports', GROUPS, RULES
 
     def __init__(self, cloud, number, hosts):
         super().__init__(cloud, number)
@@ -32,15 +41,20 @@ class Project(faults.Client):
         self.id, self.hosts = f'project-{number}', hosts
         self.allowed_since = {}
         self.has = {}
-        self.look(time.time())
+        self.look(0)
 
     def look(self, changed_at):
-        for path in '/networks', '/subnets', '/ports', GROUPS, RULES:
+        for path in self.paths:
             reply = self.insist(
                 self.cloud.request, 'GET', path, project_id=self.id
             )
             (self.has[path],) = reply.json().values()
-        for each in overlays.permissions(self.has['/ports'], self.has[RULES]):
+        # Routers' and floating IPs' ports are changed through their owners.
+        self.has['/ports'] = [
+            p for p in self.has['/ports'] if not p['device_owner']
+        ]
+        paths = '/ports', RULES, '/floatingips', '/routers'
+        for each in permissions(*(self.has.get(path, ()) for path in paths)):
             self.allowed_since.setdefault(each, changed_at)
 
     def change(self):
@@ -49,8 +63,8 @@ class Project(faults.Client):
         method, path, body = self.choose()
         if method == 'POST':
             body['project_id'] = self.id
-        if method == 'DELETE':
-            self.insist(self.cloud.request, method, path)
+        if method == 'DELETE' or path.endswith('_interface'):
+            self.insist(self.cloud.request, method, path, body)
         else:
             self.insist(self.api.request, method, path, body)
         self.look(started_at)
@@ -134,6 +148,77 @@ class Project(faults.Client):
         )
 
 
+class RoutingProject(Project):
+    """Also changes routers and floating IPs, around its ports."""
+
+    paths = (*Project.paths, '/routers', '/floatingips')
+
+    def __init__(self, cloud, number, hosts, public):
+        self.public = public
+        api = overlays.Api(cloud)
+        owner = {'project_id': f'project-{number}'}
+        network = api.create('/networks', **owner)['id']
+        subnet = api.create(
+            '/subnets',
+            network_id=network,
+            cidr='10.0.0.0/28',
+            ip_version=4,
+            **owner,
+        )
+        router = api.router(public, subnet['id'], **owner)
+        for _ in range(2):
+            api.floating_ip(public, api.port(network, **owner), **owner)
+        api.update('/routers', router, routes=[self.route(0, '10.0.0.14')])
+        super().__init__(cloud, number, hosts)
+
+    @staticmethod
+    def route(number, next_hop):
+        return {'destination': f'172.16.{number}.0/24', 'nexthop': next_hop}
+
+    def choose(self):
+        chance = self.random
+        if chance.random() < 0.3 or not all(map(self.has.get, Project.paths)):
+            return super().choose()
+        gateway = {'network_id': self.public}
+        if chance.random() * 2 >= len(self.has['/routers']) + 0.8:
+            return 'POST', '/routers', {'external_gateway_info': gateway}
+        if not self.has['/routers']:
+            return 'POST', '/routers', {}
+        if chance.random() < 0.5:
+            return self.floating_ip_change()
+        router = f'/routers/{self.pick("/routers")}'
+        subnet = {'subnet_id': self.pick('/subnets')}
+        hop = chance.choice(['10.0.0.14', '10.0.1.14', '203.0.113.254'])
+        address = {'ip_address': f'203.0.113.{chance.randint(2, 9)}'}
+        gateways = [
+            {},
+            {**gateway, 'enable_snat': chance.random() < 0.5},
+            {**gateway, 'external_fixed_ips': [address]},
+        ]
+        routes = [self.route(n, hop) for n in range(chance.randrange(3))]
+        return chance.choice(
+            [
+                *[('PUT', f'{router}/add_router_interface', subnet)] * 2,
+                ('PUT', f'{router}/remove_router_interface', subnet),
+                *(
+                    ('PUT', router, {'external_gateway_info': g})
+                    for g in gateways
+                ),
+                *[('PUT', router, {'routes': routes})] * 2,
+                ('DELETE', router, None),
+            ]
+        )
+
+    def floating_ip_change(self):
+        chance, path = self.random, '/floatingips'
+        body = {'port_id': chance.choice([None, *[self.pick('/ports')] * 3])}
+        if chance.random() * 4 >= len(self.has[path]):
+            return 'POST', path, {'floating_network_id': self.public, **body}
+        if chance.random() < 0.3:
+            return 'DELETE', f'{path}/{self.pick(path)}', None
+        return 'PUT', f'{path}/{self.pick(path)}', body
+
+
 def writes_sent(cloud):
     counts = cloud.midonet.report()['requests']
     return sum(
@@ -168,7 +253,10 @@ def fail_writes(cloud, chance):
 def fail_one_kind_of_write(cloud, chance):
     """The other writes go on, and must not overtake these unsafely."""
     match = chance.choice(
-        ['^DELETE.*_rules/', '^PUT.*/ports/', '^DELETE.*/ports/', '^POST']
+        [
+            *('^DELETE.*_rules/', '^DELETE.*/ports/', '^DELETE.*_ips/'),
+            *('^PUT.*/ports/', '^PUT.*/routers/', '^POST'),
+        ]
     )
     hit_writes(cloud, chance.randint(1, 4), {'action': 500, 'match': match})
     cloud.midonet.set_faults()
@@ -219,15 +307,16 @@ KINDS = [
 
 def replay(history):
     """Yield each write, and all that the cluster allowed after it."""
-    held = {'ports': {}, 'security_group_rules': {}}
+    kinds = 'ports', 'security_group_rules', 'floating_ips', 'routers'
+    held = {kind: {} for kind in kinds}
     for write in history:
         _, api, collection, *rest = write['path'].split('/')
-        if api == 'neutron' and collection in held:
+        if api == 'neutron' and collection in held and len(rest) < 2:
             if write['method'] == 'DELETE':
                 held[collection].pop(rest[0], None)
             else:
                 held[collection][write['body']['id']] = write['body']
-            yield write, overlays.permissions(*map(dict.values, held.values()))
+            yield write, permissions(*map(dict.values, held.values()))
 
 
 def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
@@ -242,8 +331,12 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
     ) as cloud:
         api = overlays.Api(cloud)
         hosts = [api.host()['host'] for _ in range(2)]
-        projects = [Project(cloud, n, hosts) for n in range(PROJECTS)]
         cloud.midonet.record_history(True)
+        public = api.public_network()
+        projects = [
+            Project(cloud, 0, hosts),
+            *(RoutingProject(cloud, n, hosts, public) for n in (1, 2)),
+        ]
 
         faults.run(cloud, projects, KINDS)
 
@@ -251,6 +344,11 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
         for port in api.all('/ports', admin_state_up=True):
             if port['binding:vif_type'] == 'tap':
                 api.wait_for_port(port['id'])
+        for router in api.all('/routers'):
+            api.wait_for_status('/routers', router['id'])
+        for each in api.all('/floatingips'):
+            status = 'ACTIVE' if each['port_id'] else 'DOWN'
+            api.wait_for_status('/floatingips', each['id'], status)
         history = cloud.midonet.history()
         faults.check_workers_logs(cloud)
 

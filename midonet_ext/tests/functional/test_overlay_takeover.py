@@ -16,7 +16,6 @@ from midonet_ext.tests import overlays
 from midonet_ext.tests import schemas
 from midonet_ext.tests import support
 
-SERVERS = 'neutron-api', 'periodic-workers'
 OLD_OPTIONS = """
 [DEFAULT]
 core_plugin = midonet_v2_ext
@@ -66,6 +65,8 @@ def old(cloud, api, cluster):
     old.hosts = hosts
     networking_midonet.rewrite_rows(cloud)
     cluster.fill()
+    # It never sent the changes of a group.
+    api.update(overlays.GROUPS, old.group, name='renamed')
     cloud.midonet.record_history(True)
     cloud.midonet.history()
     return old
@@ -82,14 +83,15 @@ def build(api, host):
     )
     body = {'policy': {'name': 'gold'}}
     old.policy = api.cloud.call('POST', '/qos/policies', body)['policy']['id']
-    old.public, (outside,) = network(
-        '203.0.113.0/24', **{'router:external': True}
+    old.public, (outside, old.ipv6_subnet) = network(
+        '203.0.113.0/24', '2001:db8::/64', **{'router:external': True}
     )
-    old.network, (old.subnet,) = network('10.0.0.0/24', dhcp=True)
-    old.ipv6_network, (old.ipv6_subnet,) = network('fd00::/64')
+    old.network, (old.subnet,) = network('10.0.0.0/24', dhcp=True, mtu=1300)
     uplink, _ = network('192.0.2.0/24', name='uplink')
     old.group, old.unused_group = api.security_group(), api.security_group()
     old.rule = api.allow(old.group, protocol='tcp', remote_group_id=old.group)
+    # The API refuses this for a port of ours, but it is in force.
+    api.allow(old.group, ethertype='IPv6', protocol='58', port_range_min=128)
     old.ports = [
         api.port(
             old.network,
@@ -131,7 +133,6 @@ def drift(api, cluster, old):
     cluster.delete('ports', old.ports[3])
     cluster.delete('routers', old.bare_router)
 
-    cluster.change('security_groups', old.group, name='old name')
     cluster.change('subnets', old.subnet, dns_nameservers=['192.0.2.53'])
     cluster.change('ports', old.ports[0], port_security_enabled=False)
     cluster.change('floating_ips', old.floating_ips[1], port_id=None)
@@ -150,7 +151,7 @@ def drift(api, cluster, old):
         'remove': set(new.values()),
         'replace': {old.ports[2], gateway['id'], interface['id']},
         'repair': {
-            *(old.group, old.subnet, old.ports[0]),
+            *(old.subnet, old.ports[0]),
             *(old.floating_ips[1], old.router),
         },
         'create': {
@@ -249,6 +250,11 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
         assert step in remaining
     run(migrate)
     run(adopt_hosts)
+    cloud.sandbox.start('periodic-workers')
+    mirrored = (
+        'SELECT 1 FROM midonet_hosts JOIN midonet_agent_membership USING (id)'
+    )
+    support.eventually(lambda: len(cloud.sql(mirrored)) >= len(old.hosts))
     listed = run(f'{preview} -f json')
     assert json.loads(listed)[0]['kind'] == 'security_group_rule'
     found = by_action(listed)
@@ -257,11 +263,12 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
     refused = cloud.run('midonet-ext-manage overlay adopt', status=2)
     assert 'add --remove and --replace' in refused.stderr
     assert re.search(r'adopt +\| port +\| \(\d+ of them\)', refused.stdout)
+    kept = cloud.run(f'{adopt} --keep {json.loads(listed)[0]["id"]}', status=2)
+    assert 'cannot keep' in kept.stderr
     assert cloud.midonet.history() == []
 
     run(adopt)
-    for name in SERVERS:
-        cloud.sandbox.start(name)
+    cloud.sandbox.start('neutron-api')
 
     api.check_cluster(inherited(cloud))
     writes = json.dumps(cloud.midonet.history())
@@ -286,7 +293,7 @@ def change_everything(api, old):
         api.update('/networks', network['id'], name='new', mtu=1450)
     for subnet in api.all('/subnets', ip_version=4):
         api.update('/subnets', subnet['id'], dns_nameservers=['192.0.2.54'])
-    api.update('/subnets', old.ipv6_subnet, gateway_ip=None)
+    api.update('/subnets', old.ipv6_subnet, name='new')
     for group in old.group, old.unused_group:
         api.update(overlays.GROUPS, group, name='new')
         api.allow(group, protocol='udp')
@@ -299,6 +306,7 @@ def change_everything(api, old):
         api.update('/routers', router['id'], name='new', routes=[])
     no_snat = {'network_id': old.public, 'enable_snat': False}
     api.update('/routers', old.router, external_gateway_info=no_snat)
+    api.update('/routers', old.bare_router, external_gateway_info=no_snat)
     for floating_ip in old.floating_ips:
         api.update('/floatingips', floating_ip, port_id=None)
     api.update('/floatingips', old.floating_ips[0], port_id=old.ports[1])

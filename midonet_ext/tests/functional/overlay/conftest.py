@@ -33,7 +33,7 @@ def _cloud(tmp_path_factory, nova):
     }
     settings['DEFAULT']['service_plugins'] = (
         'midonet_router,midonet_firewall,midonet_port_forwarding,'
-        'midonet_conntrack_helper,qos,trunk,segments'
+        'midonet_conntrack_helper,qos,trunk,segments,vpnaas'
     )
     with clouds.running(
         tmp_path_factory.mktemp('overlay'),

@@ -251,7 +251,7 @@ def test_what_a_router_cannot_do_is_refused_and_changes_nothing(api, site):
     gateways = {
         'other types': {'network_id': foreign},
         'a gateway on an uplink': {'network_id': uplink},
-        'fewer addresses': {'network_id': bare},
+        'fewer IPv4 addresses': {'network_id': bare},
         'more or fewer': {
             'network_id': site.public,
             'external_fixed_ips': two,
@@ -300,6 +300,15 @@ def test_what_a_router_cannot_do_is_refused_and_changes_nothing(api, site):
 
     assert api.all('/routers') == [before]
     assert api.all('/ports', network_id=foreign) == []
+    body = {
+        'floating_network_id': site.public,
+        'port_id': api.port(foreign),
+        'router_id': site.router,
+    }
+    assert 'other types' in refusal(api.request('POST', '/floatingips', body))
+    for nothing in [], '', False:
+        body = {'external_gateway_info': nothing}
+        assert api.request('POST', '/routers', body).status_code < 500
     api.check_cluster()
 
 
@@ -357,6 +366,18 @@ def test_no_service_of_an_agent_is_accepted(cloud, api, site):
     )
     api.update(firewalls.GROUPS, group, ports=[])
 
+    # neutron-fwaas's own plugin takes ports that are on no router yet.
+    loose = api.port(api.network('10.1.0.0/24')[0])
+    cloud.sql(
+        'INSERT INTO firewall_group_port_associations_v2 VALUES (:g, :p)',
+        g=group,
+        p=loose,
+    )
+    assert 'firewall' in refusal(
+        api.change_router(site.router, 'add_router_interface', port_id=loose)
+    )
+    api.update(firewalls.GROUPS, group, ports=[])
+
 
 @pytest.fixture
 def l3_agent(cloud):
@@ -381,7 +402,8 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
         'DELETE FROM providerresourceassociations WHERE resource_id = :id',
         id=old,
     )
-    api.update('/routers', old, name='first use')
+    path = f'/agents/{l3_agent}/l3-routers'
+    cloud.call('POST', path, {'router_id': old})
     changed = api.router(distributed=True, admin_state_up=False)
     api.update('/routers', changed, distributed=False)
 
@@ -392,7 +414,6 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
     topology = api.delivered()
     assert list(topology['routers']) == [site.router]
     assert floating_ip not in topology['floating_ips']
-    path = f'/agents/{l3_agent}/l3-routers'
     assert (
         cloud.request('POST', path, {'router_id': site.router}).status_code
         == 409

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from midonet_ext.cluster import documents
 from midonet_ext.overlay import ledger
 from midonet_ext.overlay import plan
+from midonet_ext.overlay.dependencies import ROUTED_KINDS
 from midonet_ext.tests import overlays
 
 Action, Kind = plan.Action, documents.Kind
@@ -18,9 +19,18 @@ Action, Kind = plan.Action, documents.Kind
 NOW = datetime.datetime(2026, 1, 1)
 NETWORK = documents.Network('net', 't', '', True, False)
 SUBNET = documents.Subnet('sub', 't', 'net', '10.0.0.0/24', None, True, (), ())
+PUBLIC = (
+    dataclasses.replace(NETWORK, id='out'),
+    dataclasses.replace(
+        SUBNET, id='ext', network_id='out', cidr='203.0.113.0/24'
+    ),
+)
+PUBLIC_ADDRESSES = [f'203.0.113.{number}' for number in range(1, 6)]
+ROUTERS = [f'00000000-0000-4000-8000-00000000000{n}' for n in (1, 2)]
+INTERFACE, GATEWAY = documents.ROUTER_OWNERS
 GROUPS = 'a', 'b', 'c'
 PORTS = 'p', 'q', 'r'
-ADDRESSES = [f'10.0.0.{number}' for number in range(1, 5)]
+ADDRESSES = [f'10.0.0.{number}' for number in range(1, 7)]
 MACS = [f'fa:16:3e:00:00:0{number}' for number in range(1, 5)]
 
 
@@ -48,6 +58,21 @@ def port(name, groups, address=ADDRESSES[0], mac=MACS[0], **more):
     )
 
 
+def router_port(name, router, owner, address, enable_snat=False):
+    network, subnet = ('out', 'ext') if owner == GATEWAY else ('net', 'sub')
+    return documents.Port.from_json(
+        {
+            'id': name,
+            'network_id': network,
+            'mac_address': f'mac of {name}',
+            'device_owner': owner,
+            'device_id': router,
+            'fixed_ips': [{'ip_address': address, 'subnet_id': subnet}],
+            'link': {'address': f'{address}/24', 'enable_snat': enable_snat},
+        }
+    )
+
+
 def cloud(*objects):
     """Return the objects and their parents, by key."""
     groups = [
@@ -57,6 +82,45 @@ def cloud(*objects):
         if parent.kind is Kind.SECURITY_GROUP
     ]
     return {each.key: each for each in (NETWORK, SUBNET, *groups, *objects)}
+
+
+def draw_router(draw, router, private, public):
+    """Ports, ids and addresses come and go, and pass between routers."""
+    often = st.sampled_from([True, True, True, False])
+    objects = [documents.Router(router, 't', '', draw(often))]
+    next_hops = []
+    for owner, address in (INTERFACE, private), (GATEWAY, public):
+        if draw(often):
+            name = f'{owner} {draw(st.integers(1, 2))} of {router}'
+            has_snat = owner == GATEWAY and draw(often)
+            objects.append(router_port(name, router, owner, address, has_snat))
+            next_hops.append(f'{address.rpartition(".")[0]}.254')
+    routes = frozenset(
+        documents.Route(f'172.16.{number}.0/24', next_hop)
+        for next_hop in next_hops
+        for number in draw(st.sets(st.integers(1, 2)))
+    )
+    return objects + [documents.Routes(router, routes)] * bool(routes)
+
+
+def draw_routing(draw, ports, private):
+    public = draw(st.permutations(PUBLIC_ADDRESSES))
+    objects = list(PUBLIC)
+    for router, address in zip(ROUTERS, private, strict=False):
+        if draw(st.integers(0, 4)):
+            objects += draw_router(draw, router, address, public.pop())
+    gateways = list(filter(documents.is_gateway, objects))
+    ports = draw(st.permutations(ports))
+    for name in sorted(draw(st.sets(st.sampled_from('fg')))):
+        association = None, None, None
+        if gateways and ports and draw(st.integers(0, 3)):
+            target = ports.pop()
+            router = draw(st.sampled_from(gateways)).router_id
+            association = router, target.id, min(target.fixed_ips).ip_address
+        objects.append(
+            documents.FloatingIp(name, 't', 'out', public.pop(), *association)
+        )
+    return objects
 
 
 @st.composite
@@ -85,7 +149,8 @@ def clouds(draw):
         )
         if host := draw(st.sampled_from([None, 'one', 'two'])):
             objects.append(documents.Binding(name, host, f'tap{name}'))
-    return cloud(*objects)
+    ports = [each for each in objects if each.kind is Kind.PORT]
+    return cloud(*objects, *draw_routing(draw, ports, addresses[len(PORTS) :]))
 
 
 def steps_between(cluster, neutron, order=sorted):
@@ -98,6 +163,9 @@ def steps_between(cluster, neutron, order=sorted):
         )
         for place, key in enumerate(order(cluster.keys() | neutron.keys()))
     ]
+    routed = [e for e in entries if e.applied and e.key.kind in ROUTED_KINDS]
+    withdrawn = list(plan.withdrawn(routed, plan.leaving_ports(entries)))
+    entries = [dataclasses.replace(e, damaged=e in withdrawn) for e in entries]
     links = collections.defaultdict(set)
     for each in (*cluster.values(), *neutron.values()):
         if each.kind is Kind.RULE and each.remote_group_id:
@@ -107,12 +175,12 @@ def steps_between(cluster, neutron, order=sorted):
 
 
 def permissions(state):
-    return overlays.permissions(
-        *(
-            [each.to_json() for each in state.values() if each.kind is kind]
-            for kind in (Kind.PORT, Kind.RULE)
-        )
+    ports, rules, floating_ips, routes = (
+        [each.to_json() for each in state.values() if each.kind is kind]
+        for kind in (Kind.PORT, Kind.RULE, Kind.FLOATING_IP, Kind.ROUTES)
     )
+    instances = [each for each in ports if not each['link']]
+    return overlays.permissions(instances, rules, floating_ips, routes)
 
 
 def check_is_valid(cluster):
@@ -121,11 +189,30 @@ def check_is_valid(cluster):
     assert parents <= cluster.keys()
     ports = [each for each in cluster.values() if each.kind is Kind.PORT]
     held = [v for each in ports for v in (each.mac_address, *each.fixed_ips)]
+    gateways = [each.router_id for each in ports if documents.is_gateway(each)]
+    held += gateways
+    for each in cluster.values():
+        if each.kind is Kind.FLOATING_IP and each.port_id:
+            assert each.router_id in gateways
+            held += [(each.floating_ip_address, 'ext'), each.port_id]
+        for route in getattr(each, 'routes', ()):
+            prefix = route.nexthop.removesuffix('254')
+            assert any(
+                p.router_id == each.id and p.link.address.startswith(prefix)
+                for p in ports
+            )
     assert len(held) == len(set(held))
 
 
 def take(cluster, step):
     assert (step.key in cluster) == (step.action is not Action.CREATE)
+    # The cluster ignores or misapplies a PUT of these.
+    if step.action in (Action.UPDATE, Action.NARROW):
+        old, new = cluster[step.key], step.document
+        assert step.key.kind not in (Kind.RULE, Kind.FLOATING_IP)
+        if step.key.kind is Kind.PORT:
+            assert old.mac_address == new.mac_address
+            assert not old.link or old.fixed_ips == new.fixed_ips
     if step.action is Action.DELETE:
         del cluster[step.key]
         if step.key.kind is Kind.PORT:
@@ -134,7 +221,7 @@ def take(cluster, step):
         cluster[step.key] = step.document
 
 
-@hypothesis.settings(max_examples=400)
+@hypothesis.settings(max_examples=250)
 @hypothesis.given(
     st.lists(clouds(), min_size=2, max_size=4),
     st.randoms(use_true_random=True),
