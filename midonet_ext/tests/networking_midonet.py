@@ -124,6 +124,10 @@ class Cluster:
                 for rule in body.get('security_group_rules', ()):
                     if rule['protocol'] == 'ipv6-icmp':
                         rule['protocol'] = 'icmpv6'
+                # MidoNet reads only a gateway's first address.
+                body.get('fixed_ips', []).sort(
+                    key=lambda i: ':' in i['ip_address']
+                )
                 self.post(kind, body)
         for router in api.all('/routers'):
             gateways = api.router_ports(router['id'], 'gateway')

@@ -210,6 +210,7 @@ class Api(balancers.Api):
             if p['network_id'] in bridges
             and p['device_owner'] != 'network:floatingip'
         ]
+        static = [p for p in built if p['device_owner'] != 'network:dhcp']
         filtered = [p for p in built if p['id'] not in routers.linked]
         used = {group for port in ports for group in port['security_groups']}
         used |= {g['id'] for g in self.all(GROUPS) if g['id'] in inherited}
@@ -224,11 +225,10 @@ class Api(balancers.Api):
             'arp': routers.arp_entries()
             | {
                 (p['network_id'], address, p['mac_address'])
-                for p in built
-                if p['device_owner'] != 'network:dhcp'
+                for p in static
                 for address in _ipv4_addresses(p)[:1]
             },
-            'macs': {(p['mac_address'], p['id']) for p in built},
+            'macs': {(p['mac_address'], p['id']) for p in static},
             'filters': {
                 p['id']: (p['port_security_enabled'], {*p['security_groups']})
                 for p in filtered

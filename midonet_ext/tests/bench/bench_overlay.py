@@ -2,9 +2,11 @@
 """What the overlay costs the API, and how soon a change is in force."""
 
 import contextlib
+import functools
 import ipaddress
 import re
 import statistics
+import subprocess
 import time
 
 from neutron.db import models_v2
@@ -131,6 +133,48 @@ class Fleet:
         measuring.until(lambda: self.api.cloud.sql(query, id=port))
         return time.monotonic() - started_at
 
+    def associations(self, count):
+        """Return the seconds from each new floating IP's reply to ACTIVE."""
+        api, (network, (subnet,)) = self.api, self.networks[0]
+        public = api.public_network()
+        router = api.router(public, subnet)
+        api.wait_for_status('/routers', router)
+        query = (
+            "SELECT 1 FROM floatingips WHERE id = :id AND status = 'ACTIVE'"
+        )
+        times = []
+        for port in [api.port(network) for _ in range(count)]:
+            made = api.floating_ip(public, port)
+            started_at = time.monotonic()
+            measuring.until(functools.partial(api.cloud.sql, query, id=made))
+            times.append(time.monotonic() - started_at)
+        return times
+
+    def take_over_and_rebuild(self):
+        """Return the seconds that each command takes, with no worker's help."""
+        cloud = self.api.cloud
+
+        def timed(command):
+            started_at = time.monotonic()
+            subprocess.run(
+                ['midonet-ext-manage', 'overlay', command],
+                env=cloud.sandbox.environment(),
+                capture_output=True,
+                check=True,
+            )
+            return time.monotonic() - started_at
+
+        cloud.sandbox.stop('periodic-workers')
+        cloud.sql('DELETE FROM midonet_overlay_ledger')
+        cloud.midonet.record_history(True)
+        takeover = timed('adopt')
+        assert cloud.midonet.history() == []
+        cloud.midonet.record_history(False)
+        cloud.midonet.wipe_topology()
+        rebuild = timed('rebuild')
+        assert len(cloud.midonet.topology()['bindings']) == self.size
+        return {'A takeover': takeover, 'A rebuild': rebuild}
+
     def requests_for_a_port(self):
         """Take the fewest, as an audit may start at any time."""
 
@@ -202,6 +246,9 @@ def test_a_large_cloud(tmp_path, figures):
         times = [fleet.activate() for _ in range(30)]
         figures.add('To ACTIVE, median', statistics.median(times), 's')
         figures.add('To ACTIVE, worst of 30', max(times), 's', at_most=1)
+        times = fleet.associations(30)
+        figures.add('Floating IP, median', statistics.median(times), 's')
+        figures.add('Floating IP, worst of 30', max(times), 's', at_most=1)
         many = fleet.requests_for_a_port()
         figures.add('Requests for a port, among 10,000', many, at_most=few)
         peak = measuring.peak_megabytes(api.cloud.active_worker('overlay'))
@@ -222,6 +269,22 @@ def test_a_large_cloud(tmp_path, figures):
         fleet.add(5000)
         worst = max(fleet.activations_during_the_backlog())
         figures.add('The same after 5,000 changes at once, worst', worst, 's')
+
+
+def test_a_takeover_and_a_rebuild(tmp_path, figures):
+    took = {}
+    for size in 1000, 10_000:
+        with running(tmp_path / str(size), overlay=True) as api:
+            fleet = Fleet(api)
+            fleet.fill(size)
+            took[size] = fleet.take_over_and_rebuild()
+    for title, small in took[1000].items():
+        large = took[10_000][title]
+        figures.add(f'{title} of 1,000 ports', small, 's')
+        figures.add(f'{title} of 10,000 ports', large, 's')
+        figures.add(
+            f'{title}, ten times as many', large / small, 'x', at_most=12
+        )
 
 
 def test_an_idle_cloud(tmp_path, figures):

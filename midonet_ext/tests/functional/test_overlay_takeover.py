@@ -16,6 +16,7 @@ from midonet_ext.tests import overlays
 from midonet_ext.tests import schemas
 from midonet_ext.tests import support
 
+VPNS = '/vpn/vpnservices'
 OLD_OPTIONS = """
 [DEFAULT]
 core_plugin = midonet_v2_ext
@@ -28,7 +29,7 @@ service_provider = VPN:Midonet:midonet.neutron.services.vpn.Driver:default
 @pytest.fixture(scope='module')
 def cloud(tmp_path_factory):
     settings = {
-        'DEFAULT': {'service_plugins': 'midonet_router,qos'},
+        'DEFAULT': {'service_plugins': 'midonet_router,qos,vpnaas'},
         'ml2': {'extension_drivers': 'port_security,qos'},
         'quotas': overlays.UNLIMITED,
     }
@@ -38,6 +39,7 @@ def cloud(tmp_path_factory):
         settings=settings,
         database='mariadb',
         overlay=True,
+        vpn=True,
     ) as cloud:
         yield cloud
 
@@ -110,6 +112,7 @@ def build(api, host):
     old.floating_ips = [api.floating_ip(old.public, p) for p in old.ports[:3]]
     api.floating_ip(old.public)
     old.second_router = router(old.public, network('10.1.0.0/24')[1][0])
+    old.vpn = api.create(VPNS, router_id=old.second_router)['id']
     old.bare_router = router()
     old.edge = router(None, outside)
     port = api.edge_port(uplink, host, 'eth1')
@@ -158,7 +161,7 @@ def drift(api, cluster, old):
             *(old.rule, old.floating_ips[0]),
             *(old.ports[3], old.bare_router),
         },
-        'leave alone': {old.ipv6_subnet, old.limited, 'speaker'},
+        'leave alone': {old.ipv6_subnet, old.limited, old.vpn, 'speaker'},
     }
 
 
@@ -205,6 +208,12 @@ def test_a_healthy_cloud_is_adopted_without_a_write(cloud, api, old):
         assert shown['binding:vif_type'] == 'midonet'
     api.wait_for_status('/floatingips', old.floating_ips[0])
     assert api.all('/agent_findings', kind='object_unknown') == []
+
+    assert api.show(VPNS, old.vpn)['status'] == 'ERROR'
+    refused = api.request('POST', VPNS, {'router_id': old.router})
+    assert refused.status_code == 400
+    assert 'MidoNet routers do not support VPNs.' in refused.text
+    api.delete(VPNS, old.vpn)
     api.clear()
     api.delivered()
 
@@ -280,6 +289,7 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
     run(status)
     assert steps(status=1).startswith('Lower the MTU of networks to 1450')
     change_everything(api, old)
+    api.delete(VPNS, old.vpn)
     api.clear()
     default_groups = {each['id'] for each in api.all(overlays.GROUPS)}
     api.check_cluster(default_groups)

@@ -33,7 +33,7 @@ def _cloud(tmp_path_factory, nova):
     }
     settings['DEFAULT']['service_plugins'] = (
         'midonet_router,midonet_firewall,midonet_port_forwarding,'
-        'midonet_conntrack_helper,qos,trunk,segments,vpnaas'
+        'midonet_conntrack_helper,qos,trunk,segments'
     )
     with clouds.running(
         tmp_path_factory.mktemp('overlay'),
@@ -41,7 +41,6 @@ def _cloud(tmp_path_factory, nova):
         settings=settings,
         database=DATABASE,
         overlay=True,
-        vpn=True,
     ) as cloud:
         yield cloud
 

@@ -331,11 +331,6 @@ def test_no_service_of_an_agent_is_accepted(cloud, api, site):
             {'firewall_group': {'ports': [site.interface]}},
         ),
         (
-            'VPNs',
-            '/vpn/vpnservices',
-            {'vpnservice': {'router_id': site.router}},
-        ),
-        (
             'port forwarding',
             f'/floatingips/{spare}/port_forwardings',
             {'port_forwarding': forwarding},
@@ -419,5 +414,5 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
         == 409
     )
     hosted = {router['id'] for router in cloud.call('GET', path)['routers']}
-    assert theirs in hosted
+    assert old in hosted
     assert site.router not in hosted
