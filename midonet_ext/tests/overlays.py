@@ -211,7 +211,7 @@ class Api(balancers.Api):
             and p['device_owner'] != 'network:floatingip'
         ]
         static = [p for p in built if p['device_owner'] != 'network:dhcp']
-        filtered = [p for p in built if p['id'] not in routers.linked]
+        filtered = [p for p in static if p['id'] not in routers.linked]
         used = {group for port in ports for group in port['security_groups']}
         used |= {g['id'] for g in self.all(GROUPS) if g['id'] in inherited}
         rules = [r for r in self.all(RULES) if r['security_group_id'] in used]

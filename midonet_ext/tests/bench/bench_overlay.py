@@ -151,7 +151,7 @@ class Fleet:
         return times
 
     def take_over_and_rebuild(self):
-        """Return the seconds that each command takes, with no worker's help."""
+        """Return the seconds that each command takes by itself."""
         cloud = self.api.cloud
 
         def timed(command):

@@ -94,8 +94,8 @@ def test_tempest(cloud, api):
     public, _ = api.network('203.0.113.0/24', **{'router:external': True})
     report = tempests.run(cloud, TEMPEST, ipv6=False, public_network=public)
     cloud.excuse_logs('rpc-server')
-    # Nine classes need IPv6, and three tests need Nova.
-    summary = r'^Ran 85 tests .*\n\nOK \(skipped=12\)$'
+    # Thirteen classes need IPv6, and three tests need Nova.
+    summary = r'^Ran 120 tests .*\n\nOK \(skipped=16\)$'
     assert re.search(summary, report, re.MULTILINE), report
     assert api.all(overlays.OBJECTS, status='ERROR') == []
     ports = {port['id'] for port in api.all('/ports')}

@@ -148,8 +148,11 @@ def drift(api, cluster, old):
     cluster.delete('ports', interface['id'])
     cluster.post('ports', interface)
 
-    api.cloud.sql('CREATE TABLE bgp_speakers (id VARCHAR(36))')
-    api.cloud.sql("INSERT INTO bgp_speakers VALUES ('speaker')")
+    api.cloud.sql(
+        'INSERT INTO bgp_speakers (id, name, local_as, ip_version, '
+        'advertise_floating_ip_host_routes, advertise_tenant_networks) '
+        "VALUES ('speaker', 'edge', 64512, 4, 1, 1)"
+    )
     return {
         'remove': set(new.values()),
         'replace': {old.ports[2], gateway['id'], interface['id']},
