@@ -7,6 +7,8 @@ from typing import Final
 AGENT_TYPE: Final = 'Midonet agent'
 AGENT_BINARY: Final = 'midolman'
 
+VERSION_TABLE: Final = 'alembic_version_midonet_ext'
+
 SYNC_LEASE: Final = 'sync'
 OVERLAY_LEASE: Final = 'overlay'
 OVERLAY_DELIVERY_JOB: Final = 'deliver changes'

@@ -107,8 +107,8 @@ class Memberships:
         if membership['status_description']:
             print('Warning:', membership['status_description'], file=stderr)
         for host in self._host(agent_id):
-            for doubt in hosts.admission_warnings(host, body['ip_address']):
-                print('Warning:', doubt, file=stderr)
+            for warning in hosts.admission_warnings(host, body['ip_address']):
+                print('Warning:', warning, file=stderr)
         if args.wait:
             self.wait_for_all([agent_id], args.wait_timeout)
             membership = self._get(agent_id)
@@ -132,7 +132,7 @@ class Memberships:
         api.try_each(delete_one, agents)
 
     def _host(self, agent_id: str) -> list[resources.Host]:
-        """A server of an earlier release lacks this route."""
+        """Return a list, which is empty if the server lacks this route."""
         with contextlib.suppress(api.CommandError):
             return self._api.hosts.get_all(id=agent_id)
         return []

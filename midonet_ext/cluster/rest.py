@@ -46,26 +46,22 @@ class RestClient:
         self._api.client.close()
 
     def hosts(self) -> model.HostListing:
-        try:
+        # A host that is deleted meanwhile fails the whole listing.
+        with http_errors.unless_absent():
             return model.parse_hosts(self._api.get_hosts())
-        except http_errors.Refused as error:
-            # A host that is deleted meanwhile fails the whole listing.
-            if error.status != 404:
-                raise
         return model.parse_hosts(self._api.get_hosts())
 
     def host(self, host_id: str) -> model.Host | None:
-        try:
+        with http_errors.unless_absent():
             found = model.parse_host(
                 self._api.get_host(model.checked_id(host_id))
             )
-        except http_errors.Refused as error:
-            if error.status != 404:
-                raise
-            return None
-        if found.id != host_id:
-            raise http_errors.Malformed('the answer describes another host')
-        return found
+            if found.id != host_id:
+                raise http_errors.Malformed(
+                    'the answer describes another host'
+                )
+            return found
+        return None
 
     def has_host(self, host_id: str) -> bool:
         return self.host(host_id) is not None
@@ -85,15 +81,12 @@ class RestClient:
         return model.parse_members(entries)
 
     def is_member(self, zone_id: str, host_id: str) -> bool:
-        try:
+        with http_errors.unless_absent():
             self._api.get_tunnel_zone_host(
                 model.checked_id(zone_id), model.checked_id(host_id)
             )
-        except http_errors.Refused as error:
-            if error.status != 404:
-                raise
-            return False
-        return True
+            return True
+        return False
 
     def add_member(self, zone_id: str, host_id: str, address: str) -> None:
         self._api.create_tunnel_zone_host(

@@ -3,7 +3,6 @@
 
 from collections.abc import Callable
 import datetime
-from typing import TypeVar
 
 from oslo_utils import timeutils
 import sqlalchemy as sa
@@ -14,6 +13,7 @@ from midonet_ext.cluster import topology
 from midonet_ext.common import http_errors
 from midonet_ext.common import text
 from midonet_ext.conf import settings as conf_settings
+from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease
 from midonet_ext.db.models import inventory as host_models
 from midonet_ext.db.models import membership as membership_models
@@ -22,8 +22,6 @@ from midonet_ext.membership import queue
 from midonet_ext.runtime import job_status
 
 REACHABLE = 'reachable'
-
-_Value = TypeVar('_Value')
 
 
 def check(
@@ -35,8 +33,10 @@ def check(
     with engine.connect() as connection:
         holder = lease.current_holder(connection, constants.SYNC_LEASE)
         mirror = connection.execute(sa.select(host_models.MirrorState)).one()
-        hosts = _count(connection, host_models.MirroredHost.alive)
-        members = _count(connection, membership_models.Membership.status)
+        hosts = db_engine.count_by(connection, host_models.MirroredHost.alive)
+        members = db_engine.count_by(
+            connection, membership_models.Membership.status
+        )
         tasks = journal.backlog(
             connection, journal.position(connection).cursor
         )
@@ -89,13 +89,6 @@ def describe_job(job: job_status.JobState) -> dict[str, object]:
         'stopped': job.has_stopped,
         'error': job.error,
     }
-
-
-def _count(
-    connection: sa.Connection, column: sa.SQLColumnExpression[_Value]
-) -> dict[_Value, int]:
-    query = sa.select(column, sa.func.count()).group_by(column)
-    return dict(connection.execute(query).all())
 
 
 def _age(

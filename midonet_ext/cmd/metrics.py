@@ -104,8 +104,7 @@ def _count(
     connection: sa.Connection, column: sa.SQLColumnExpression[str], *zeros: str
 ) -> dict[str, int]:
     """Count rows by value. The values in ``zeros`` are always listed."""
-    query = sa.select(column, sa.func.count()).group_by(column)
-    return dict.fromkeys(zeros, 0) | dict(connection.execute(query).all())
+    return dict.fromkeys(zeros, 0) | db_engine.count_by(connection, column)
 
 
 def _mirrored_at(connection: sa.Connection) -> datetime.datetime | None:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """See the overlay's backlog through to its end, and show the progress."""
 
-import os
 import socket
 import sys
 import time
@@ -10,16 +9,18 @@ import sqlalchemy as sa
 
 from midonet_ext import constants
 from midonet_ext.cluster import neutron_api
-from midonet_ext.common import text
 from midonet_ext.db import lease as db_lease
 from midonet_ext.overlay import backlog
 from midonet_ext.overlay import converger
+from midonet_ext.overlay import ledger
 from midonet_ext.overlay import rendering
 from midonet_ext.runtime import jobs
 
 # Both in seconds.
 _REPORT_INTERVAL = 1.0
 _LONGEST_STALL = 90.0
+
+_MOST_CAUSES = 20
 
 
 def say(message: str) -> None:
@@ -50,11 +51,7 @@ class Delivery:
                     fewest, improved_at = size, time.monotonic()
                     say(f'Objects left: {size}')
                 elif time.monotonic() > improved_at + _LONGEST_STALL:
-                    say(
-                        f'Objects that make no progress: {size}. The worker '
-                        'keeps trying. For the causes, see "openstack network '
-                        'midonet object list".'
-                    )
+                    self._explain_stall(size)
                     return False
                 self._work()
         finally:
@@ -62,6 +59,14 @@ class Delivery:
                 self._lease.release()
         say('Done.')
         return True
+
+    def _explain_stall(self, size: int) -> None:
+        say(f'Objects that make no progress: {size}. A worker keeps trying.')
+        has_failed = ledger.Row.status == constants.ERROR
+        with self._engine.connect() as connection:
+            entries = list(ledger.select(connection, has_failed))
+        for entry in [each for each in entries if each.cause][:_MOST_CAUSES]:
+            say(f'{entry.key}: {entry.cause}')
 
     def _backlog(self) -> int:
         with self._engine.connect() as connection:
@@ -80,7 +85,7 @@ class Delivery:
         if self._lease:
             self._lease.renew()
             return
-        holder = f'{text.one_line(socket.gethostname(), 240)}:{os.getpid()}'
+        holder = db_lease.holder_name(socket.gethostname())
         self._lease = db_lease.Lease.acquire(
             self._engine, constants.OVERLAY_LEASE, holder
         )

@@ -2,8 +2,7 @@
 """Check a section's options at start-up, and name the one that is wrong.
 
 oslo.config parses the files, and converts and checks each value. This module
-adds only what the library lacks, and is not meant to grow: give a new option
-an oslo.config type.
+adds only what the library lacks. Give a new option an oslo.config type.
 
 The library converts a value at its first use, and enforces ``required`` only
 for options that were registered before the files were parsed, which a plugin's

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """oslo.config's types, extended to allow a comment after the value.
 
-The library does the conversion and the range checks. What these types accept
-stays as it is, and is not to be extended.
+The library does the conversion and the range checks.
 """
 
 import math

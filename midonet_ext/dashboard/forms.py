@@ -92,10 +92,10 @@ class AdmitForm(_HostForm):
         super().__init__(request, *args, **kwargs)
         usable = memberships.usable_addresses(self.host['interfaces'])
         choices = [(a, f'{a} ({interface})') for interface, a in usable]
-        self.doubts = dict.fromkeys(
-            doubt
+        self.admission_warnings = dict.fromkeys(
+            warning
             for address, _label in choices or [('', '')]
-            for doubt in cli_hosts.admission_warnings(self.host, address)
+            for warning in cli_hosts.admission_warnings(self.host, address)
         )
         # Among several, none is chosen for the operator.
         if len(choices) != 1:
@@ -110,15 +110,15 @@ class AdmitForm(_HostForm):
             'POST', '/agent_memberships', {'agent_membership': body}
         )
         messages.info(self.request, STORED % hosts.name(self.host))
-        for doubt in cli_hosts.admission_warnings(self.host, address):
-            messages.warning(self.request, doubt)
+        for warning in cli_hosts.admission_warnings(self.host, address):
+            messages.warning(self.request, warning)
 
 
 class RemoveForm(_HostForm):
     """Warns of a host's bound ports, and removes its membership."""
 
     @property
-    def doubts(self) -> list[str]:
+    def admission_warnings(self) -> list[str]:
         return list(filter(None, [cli_hosts.removal_warning(self.host)]))
 
     def save(self, data: dict[str, str]) -> None:

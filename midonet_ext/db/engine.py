@@ -94,3 +94,11 @@ def _limit_idle_time(
     connection: interfaces.DBAPIConnection, record: object
 ) -> None:
     connection.cursor().execute(f'SET SESSION wait_timeout = {IDLE_TIMEOUT}')
+
+
+def count_by(
+    connection: sa.Connection, column: sa.SQLColumnExpression[_Item]
+) -> dict[_Item, int]:
+    """Count a table's rows by their values in one column."""
+    query = sa.select(column, sa.func.count()).group_by(column)
+    return dict(connection.execute(query).all())

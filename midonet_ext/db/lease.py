@@ -4,6 +4,7 @@
 from collections.abc import Iterator
 import contextlib
 import datetime
+import os
 import threading
 import time
 from typing import Self
@@ -13,6 +14,7 @@ from oslo_utils import timeutils
 from oslo_utils import uuidutils
 import sqlalchemy as sa
 
+from midonet_ext.common import text
 from midonet_ext.db.models import worker as worker_models
 
 DURATION = datetime.timedelta(seconds=15)
@@ -40,6 +42,11 @@ def is_offered(connection: sa.Connection, name: str) -> bool:
     """Return whether the holder lets another server take the lease early."""
     query = sa.select(_IS_OFFERED).where(worker_models.Lease.name == name)
     return bool(connection.scalar(query))
+
+
+def holder_name(host: str) -> str:
+    """Return the name under which this process holds a lease."""
+    return f'{text.one_line(host, 240)}:{os.getpid()}'
 
 
 class Lease:

@@ -337,6 +337,9 @@ class Converger:
             ledger.save(connection, changed)
             marks.add(connection, no_longer_inherited)
             suspects = {key for each in outcomes for key in each.suspects}
+            if routers := {each.suspect_router for each in outcomes} - {None}:
+                is_port = ledger.Row.other_parent_id.in_(routers)
+                suspects |= ledger.keys(connection, is_port)
             marks.add(connection, suspects, marks.Reason.IN_DOUBT)
             lost = [each.lost for each in outcomes if each.lost]
             dependants = ledger.dependants(connection, lost)

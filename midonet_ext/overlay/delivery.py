@@ -36,6 +36,14 @@ class Outcome(NamedTuple):
         return [parent for each in known for parent in each.parents]
 
     @property
+    def suspect_router(self) -> str | None:
+        """The router whose gateway the cluster may have lost."""
+        document = self.entry.applied
+        if isinstance(document, documents.FloatingIp):
+            return document.router_id if _status(self.error) == 409 else None
+        return None
+
+    @property
     def may_be_outage(self) -> bool:
         """Whether the failure may have nothing to do with this object."""
         return bool(self.error) and _status(self.error) not in (400, 404, 409)

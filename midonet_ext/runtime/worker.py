@@ -2,7 +2,6 @@
 """The leased worker: run periodic jobs on one server at a time."""
 
 import functools
-import os
 import threading
 
 from neutron import worker
@@ -11,7 +10,6 @@ from oslo_log import log as logging
 import sqlalchemy as sa
 
 from midonet_ext.common import errors
-from midonet_ext.common import text
 from midonet_ext.db import engine as db_engine
 from midonet_ext.db import lease as db_lease
 from midonet_ext.runtime import handover
@@ -124,7 +122,7 @@ class LeasedWorker(worker.NeutronBaseWorker):
             with self._engine.connect() as connection:
                 is_offered = db_lease.is_offered(connection, self._name)
             accept_offer = self._standby.should_accept(is_offered)
-        holder = f'{text.one_line(cfg.CONF.host, 240)}:{os.getpid()}'
+        holder = db_lease.holder_name(cfg.CONF.host)
         return db_lease.Lease.acquire(
             self._engine, self._name, holder, accept_offer
         )

@@ -11,7 +11,6 @@ import signal
 import socket
 import subprocess
 import sysconfig
-import time
 
 import psutil
 import requests
@@ -65,12 +64,8 @@ def find_program(name: str, provider: str) -> str:
 def wait_until(
     condition: Callable[[], object], what: str, timeout: float = _START_TIMEOUT
 ) -> None:
-    deadline = time.monotonic() + timeout
-    pause = timing.Backoff(0.02, 0.25)
-    while not condition():
-        if time.monotonic() > deadline:
-            raise errors.SandboxError(f'gave up waiting for {what}')
-        time.sleep(pause.postpone())
+    if not timing.wait_for(condition, timeout):
+        raise errors.SandboxError(f'gave up waiting for {what}')
 
 
 def http_get(url: str) -> requests.Response | None:

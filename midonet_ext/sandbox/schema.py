@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import sqlalchemy as sa
 
+from midonet_ext import constants
 from midonet_ext.db.migration import alembic_migrations
 from midonet_ext.sandbox import layout as sandbox_layout
 from midonet_ext.sandbox import processes
@@ -25,7 +26,7 @@ from midonet_ext.sandbox import processes
 if TYPE_CHECKING:
     from alembic import config as alembic_config
 
-VERSION_TABLE = 'alembic_version_midonet_ext'
+VERSION_TABLE = constants.VERSION_TABLE
 # The first release did not stamp its SQLite databases. These are its heads.
 FIRST_RELEASE = '9c3e7a15d4b2', 'c35e8a1f7d02'
 

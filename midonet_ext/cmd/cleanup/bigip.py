@@ -83,12 +83,9 @@ def _nodes_that_only_we_use(
 
 
 def _delete_node(api: client.BigIp, node: f5_nodes.Node) -> None:
-    try:
+    # A node usually goes with its last pool.
+    with http_errors.unless_absent():
         api.call('DELETE', node.path)
-    except http_errors.Refused as error:
-        # A node usually goes with its last pool.
-        if error.status != 404:
-            raise
 
 
 def _save(api: client.BigIp, name: str) -> None:

@@ -27,7 +27,6 @@ from midonet_ext.extensions import agent_drain
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import ports
 
-_VERSION_TABLE = 'alembic_version_midonet_ext'
 # networking-midonet has tables of these names too.
 _SHARED_NAMES = {
     membership_models.Task.__tablename__,
@@ -98,9 +97,9 @@ def _our_tables(connection: sa.Connection) -> list[sa.Table]:
         if table.name in present
         and not (table.name in _SHARED_NAMES and is_theirs(table))
     ]
-    if _VERSION_TABLE in present:
+    if constants.VERSION_TABLE in present:
         # Once it has gone, a migration would make the missing tables again.
-        tables.insert(0, sa.Table(_VERSION_TABLE, sa.MetaData()))
+        tables.insert(0, sa.Table(constants.VERSION_TABLE, sa.MetaData()))
     return tables
 
 

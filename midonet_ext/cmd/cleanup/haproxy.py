@@ -6,28 +6,24 @@ import functools
 import pathlib
 import shutil
 
-from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import interface
 from neutron.agent.linux import ip_lib
-from neutron_lib.utils import runtime
 from oslo_config import cfg
 import psutil
 
 from midonet_ext.cmd.cleanup import plan as plans
 from midonet_ext.common import lbaas_fields
 from midonet_ext.common import netns
-from midonet_ext.conf import sections
 from midonet_ext.privileged import haproxy as privileged
 from midonet_ext.services.loadbalancer.node.haproxy import wiring
 
-_FOLDER = 'lbaas'
 _WRONG_FILES = "give the load balancer agent's files with --config-file"
 
 
 def add_leftovers(
     plan: plans.Plan, conf: cfg.ConfigOpts, namespaces: Iterable[str]
 ) -> None:
-    folder = pathlib.Path(conf.state_path, _FOLDER)
+    folder = pathlib.Path(conf.state_path, wiring.FOLDER)
     pool_ids = [
         pool_id
         for name in namespaces
@@ -36,7 +32,9 @@ def add_leftovers(
     ]
     _add_processes(plan, folder, pool_ids)
     if pool_ids:
-        _add_namespaces(plan, _load_interface_driver(conf), pool_ids)
+        _add_namespaces(
+            plan, wiring.interface_driver_class(conf)(conf), pool_ids
+        )
     with plans.attempting(f'read {folder}'):
         _add_folders(plan, folder)
 
@@ -73,21 +71,6 @@ def _running() -> dict[pathlib.Path, list[str]]:
                 if _is_id(config.parent.name):
                     found.setdefault(config, []).append(str(process.pid))
     return found
-
-
-def _load_interface_driver(
-    conf: cfg.ConfigOpts,
-) -> interface.LinuxInterfaceDriver:
-    try:
-        driver_class = runtime.load_class_by_alias_or_classname(
-            agent_utils.INTERFACE_NAMESPACE, conf.interface_driver
-        )
-    except ImportError:
-        problem = f'cannot load {conf.interface_driver!r}'
-        raise sections.InvalidOption(
-            'DEFAULT', 'interface_driver', problem
-        ) from None
-    return driver_class(conf)
 
 
 def _add_namespaces(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""For migrations. Those on main rely on it, so its behaviour is fixed."""
+"""Helpers that released migrations use, so their behaviour must not change."""
 
 from typing import Any
 

@@ -2,6 +2,7 @@
 """What our tables have in common."""
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
 
 TABLE_PREFIX = 'midonet_'
 # The id of the only row in a table that holds one.
@@ -9,6 +10,7 @@ SINGLETON = 1
 
 UUID = sa.String(36)
 TEXT = sa.String(255)
+LARGE_TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
 
 
 def create_with_one_row(table: sa.FromClause) -> None:

@@ -4,7 +4,6 @@
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
-from sqlalchemy.dialects import mysql
 
 from midonet_ext.db.models import base
 
@@ -48,9 +47,7 @@ class FirewallReport(model_base.BASEV2):
     revision: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     error: orm.Mapped[str | None] = orm.mapped_column(base.TEXT)
     # The counters and the latest denied connections, as JSON.
-    activity: orm.Mapped[str | None] = orm.mapped_column(
-        sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
-    )
+    activity: orm.Mapped[str | None] = orm.mapped_column(base.LARGE_TEXT)
 
 
 class FirewallLog(model_base.BASEV2):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
-from sqlalchemy.dialects import mysql
 
 from midonet_ext import _aliases
 from midonet_ext import constants
@@ -45,9 +44,7 @@ class MirroredHost(model_base.BASEV2):
     alive: orm.Mapped[bool]
     # The cluster's latest record of this host could not be read.
     stale: orm.Mapped[bool]
-    interfaces: orm.Mapped[str] = orm.mapped_column(
-        sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
-    )
+    interfaces: orm.Mapped[str] = orm.mapped_column(base.LARGE_TEXT)
     # Lets a poll see what changed without fetching ``interfaces``.
     interfaces_digest: orm.Mapped[str] = orm.mapped_column(sa.String(32))
     # The digest of the interfaces that the host's HostAddress rows are from.

@@ -5,12 +5,11 @@ from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+from midonet_ext.db.models import base
 from midonet_ext.db.models import scheduler as scheduler_models
 
-_ID = sa.String(36)
 _WORD = sa.String(32)
 _ADDRESS = sa.String(64)
-_TEXT = sa.String(255)
 
 
 def _pool(ondelete: str | None = 'CASCADE') -> sa.ForeignKey:
@@ -20,7 +19,7 @@ def _pool(ondelete: str | None = 'CASCADE') -> sa.ForeignKey:
 class Resource(model_base.HasProject):
     """The columns that pools, VIPs, members and monitors all have."""
 
-    id: orm.Mapped[str] = orm.mapped_column(_ID, primary_key=True)
+    id: orm.Mapped[str] = orm.mapped_column(base.UUID, primary_key=True)
     admin_state_up: orm.Mapped[bool]
 
 
@@ -42,14 +41,14 @@ class Pool(model_base.BASEV2, Resource):
     __tablename__ = 'midonet_lb_pools'
 
     id: orm.Mapped[str] = orm.mapped_column(
-        _ID,
+        base.UUID,
         sa.ForeignKey(scheduler_models.Binding.resource_id),
         primary_key=True,
     )
-    name: orm.Mapped[str] = orm.mapped_column(_TEXT)
-    description: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    name: orm.Mapped[str] = orm.mapped_column(base.TEXT)
+    description: orm.Mapped[str] = orm.mapped_column(base.TEXT)
     subnet_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, sa.ForeignKey('subnets.id')
+        base.UUID, sa.ForeignKey('subnets.id')
     )
     protocol: orm.Mapped[str] = orm.mapped_column(_WORD)
     lb_method: orm.Mapped[str] = orm.mapped_column(_WORD)
@@ -72,14 +71,16 @@ class Vip(model_base.BASEV2, Resource, Part):
 
     __tablename__ = 'midonet_lb_vips'
 
-    name: orm.Mapped[str] = orm.mapped_column(_TEXT)
-    description: orm.Mapped[str] = orm.mapped_column(_TEXT)
-    pool_id: orm.Mapped[str] = orm.mapped_column(_ID, _pool(None), unique=True)
+    name: orm.Mapped[str] = orm.mapped_column(base.TEXT)
+    description: orm.Mapped[str] = orm.mapped_column(base.TEXT)
+    pool_id: orm.Mapped[str] = orm.mapped_column(
+        base.UUID, _pool(None), unique=True
+    )
     subnet_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, sa.ForeignKey('subnets.id')
+        base.UUID, sa.ForeignKey('subnets.id')
     )
     port_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, sa.ForeignKey('ports.id')
+        base.UUID, sa.ForeignKey('ports.id')
     )
     address: orm.Mapped[str] = orm.mapped_column(_ADDRESS)
     protocol: orm.Mapped[str] = orm.mapped_column(_WORD)
@@ -103,7 +104,7 @@ class PoolMember(model_base.BASEV2, Resource, Part):
         model_base.BASEV2.__table_args__,
     )
 
-    pool_id: orm.Mapped[str] = orm.mapped_column(_ID, _pool())
+    pool_id: orm.Mapped[str] = orm.mapped_column(base.UUID, _pool())
     address: orm.Mapped[str] = orm.mapped_column(_ADDRESS)
     protocol_port: orm.Mapped[int]
     weight: orm.Mapped[int]
@@ -120,7 +121,7 @@ class Monitor(model_base.BASEV2, Resource):
     timeout: orm.Mapped[int]
     max_retries: orm.Mapped[int]
     http_method: orm.Mapped[str] = orm.mapped_column(sa.String(16))
-    url_path: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    url_path: orm.Mapped[str] = orm.mapped_column(base.TEXT)
     expected_codes: orm.Mapped[str] = orm.mapped_column(sa.String(64))
 
     links: orm.Mapped[list['MonitorLink']] = orm.relationship(
@@ -136,10 +137,10 @@ class MonitorLink(model_base.BASEV2, Part):
     __tablename__ = 'midonet_lb_pool_monitors'
 
     pool_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, _pool(), primary_key=True
+        base.UUID, _pool(), primary_key=True
     )
     monitor_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, sa.ForeignKey(Monitor.id), primary_key=True
+        base.UUID, sa.ForeignKey(Monitor.id), primary_key=True
     )
 
     monitor: orm.Mapped[Monitor] = orm.relationship(Monitor, viewonly=True)
@@ -151,7 +152,7 @@ class Stats(model_base.BASEV2):
     __tablename__ = 'midonet_lb_pool_stats'
 
     pool_id: orm.Mapped[str] = orm.mapped_column(
-        _ID, _pool(), primary_key=True
+        base.UUID, _pool(), primary_key=True
     )
     bytes_in: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     bytes_out: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
@@ -159,4 +160,4 @@ class Stats(model_base.BASEV2):
     active_connections: orm.Mapped[int] = orm.mapped_column(sa.BigInteger)
     # The device's id and its last totals, as a JSON list. A device's counters
     # start again after a crash or a move.
-    last_reading: orm.Mapped[str] = orm.mapped_column(_TEXT)
+    last_reading: orm.Mapped[str] = orm.mapped_column(base.TEXT)

@@ -6,11 +6,8 @@ import datetime
 from neutron_lib.db import model_base
 import sqlalchemy as sa
 from sqlalchemy import orm
-from sqlalchemy.dialects import mysql
 
 from midonet_ext.db.models import base
-
-_DOCUMENT = sa.Text().with_variant(mysql.MEDIUMTEXT(), 'mysql')
 
 
 class Mark(model_base.BASEV2):
@@ -30,7 +27,7 @@ class Mark(model_base.BASEV2):
     group_id: orm.Mapped[str | None] = orm.mapped_column(base.UUID)
     reason: orm.Mapped[str] = orm.mapped_column(sa.String(16))
     # What a survey has found in the cluster.
-    document: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
+    document: orm.Mapped[str | None] = orm.mapped_column(base.LARGE_TEXT)
     created_at: orm.Mapped[datetime.datetime]
 
 
@@ -51,8 +48,8 @@ class LedgerEntry(model_base.BASEV2):
     other_parent_id: orm.Mapped[str | None] = orm.mapped_column(
         base.UUID, index=True
     )
-    wanted: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
-    applied: orm.Mapped[str | None] = orm.mapped_column(_DOCUMENT)
+    wanted: orm.Mapped[str | None] = orm.mapped_column(base.LARGE_TEXT)
+    applied: orm.Mapped[str | None] = orm.mapped_column(base.LARGE_TEXT)
     in_doubt: orm.Mapped[bool]
     damaged: orm.Mapped[bool]
     inherited: orm.Mapped[bool]

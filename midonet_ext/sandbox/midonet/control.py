@@ -102,6 +102,12 @@ class ControlApi:
     def _set_faults(self, request: Request) -> Reply:
         wanted = request.json()
         rules = [simulated_faults.Rule(**rule) for rule in wanted['rest']]
+        if wanted['rpc'] not in simulated_faults.RPC_MODES or (
+            wanted['importer'] not in simulated_faults.IMPORTER_MODES
+        ):
+            raise Failure(
+                400, 'the mode of the RPC or the importer is unknown'
+            )
         self._faults.rpc = wanted['rpc']
         self._faults.importer = wanted['importer']
         self._faults.set_rules(rules)

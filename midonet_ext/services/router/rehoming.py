@@ -34,7 +34,7 @@ _Placement = tuple[str, str]
 
 
 class _Misplaced(routers.Routers):
-    """Moves routers, and does not let an unfiltered copy wait for the new."""
+    """Moves routers. One whose agent lacks an extension leaves at once."""
 
     def prepare(self, context: workload.Context, move: workload.Move) -> None:
         if not _lacks_extension(context, move):
@@ -121,7 +121,7 @@ def _without_extensions(read: reachability.Execute) -> Iterator[_Placement]:
 
 
 def _off_their_networks(read: reachability.Execute) -> Iterator[_Placement]:
-    """Check one segment of each kind on each host, and then the suspects."""
+    """Check each kind of segment on each host, and then the routers there."""
     link = l3_models.RouterPort
     kind = Agent.host, Segment.network_type, Segment.physical_network
     plugged = (

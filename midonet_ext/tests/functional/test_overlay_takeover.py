@@ -141,7 +141,15 @@ def drift(api, cluster, old):
     cluster.change('floating_ips', old.floating_ips[1], port_id=None)
     cluster.change('routers', old.router, routes=overlays.ROUTES[:1])
 
-    cluster.change('ports', old.ports[2], mac_address=mac)
+    outdated = {**api.show('/ports', old.ports[2]), 'mac_address': mac}
+    cluster.delete('ports', outdated['id'])
+    cluster.post('ports', outdated)
+    cluster.bind(outdated)
+    cluster.change(
+        'floating_ips',
+        old.floating_ips[2],
+        **api.show('/floatingips', old.floating_ips[2]),
+    )
     (gateway,) = api.router_ports(old.second_router, 'gateway')
     cluster.change('ports', gateway['id'])
     (interface,) = api.router_ports(old.second_router)

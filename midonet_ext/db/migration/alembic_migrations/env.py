@@ -8,11 +8,10 @@ from neutron.db.migration import autogen
 from neutron.db.migration import connection
 from neutron_lib.db import model_base
 
+from midonet_ext import constants
 from midonet_ext.db import head  # noqa: F401
 from midonet_ext.db.migration import existing
 from midonet_ext.db.models import base as base_models
-
-VERSION_TABLE = 'alembic_version_midonet_ext'
 
 
 def include_object(
@@ -24,7 +23,9 @@ def include_object(
 
 def run(**options: Any) -> None:
     context.configure(
-        version_table=VERSION_TABLE, include_object=include_object, **options
+        version_table=constants.VERSION_TABLE,
+        include_object=include_object,
+        **options,
     )
     with context.begin_transaction():
         context.run_migrations()

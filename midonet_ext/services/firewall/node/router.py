@@ -115,7 +115,8 @@ class FirewallEnforcer:
         except Exception as error:
             self._sweep_retry.postpone()
             LOG.warning(
-                "Router %s's firewall is slow until a sweep succeeds: %s",
+                "Router %s's firewall is slow until its conntrack marks are "
+                'cleared: %s',
                 self.router.router_id,
                 error,
             )

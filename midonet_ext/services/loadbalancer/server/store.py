@@ -81,7 +81,7 @@ def find(
     stored, derived = {}, {}
     for key, values in (filters or {}).items():
         if key in model.__table__.columns and key not in views.HTTP_FIELDS:
-            stored[key] = [v for v in values if text.is_storable(str(v))]
+            stored[key] = text.only_storable(values)
         else:
             derived[key] = values
     query = model_query.get_collection_query(context, model, stored)

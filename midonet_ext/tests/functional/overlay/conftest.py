@@ -23,8 +23,12 @@ def nova():
 
 @pytest.fixture(scope='package')
 def _cloud(tmp_path_factory, nova):
+    # As the manual advises for edge routers.
+    policy = tmp_path_factory.mktemp('policy') / 'policy.yaml'
+    policy.write_text('"create_port:binding:profile": "role:admin"')
     settings = {
         **nova.settings,
+        'oslo_policy': {'policy_file': str(policy)},
         'quotas': overlays.UNLIMITED,
         'ml2': {
             'mechanism_drivers': 'openvswitch,midonet',

@@ -42,13 +42,14 @@ def test_each_lost_object_is_restored_with_its_effect(api, site, other_client):
         Kind.NETWORK: [site.network, site.public],
         Kind.SUBNET: [site.subnet],
         Kind.SECURITY_GROUP: [group],
-        Kind.RULE: [next(other_client.read_all(Kind.RULE)).id],
+        Kind.RULE: [api.allow(group)],
         Kind.ROUTER: [site.router],
         Kind.PORT: [site.port, site.gateway, site.interface],
         Kind.ROUTES: [site.router],
         Kind.FLOATING_IP: [site.floating_ip],
         Kind.BINDING: [site.port],
     }
+    api.delivered()
     for kind in Kind:
         for object_id in ids[kind]:
             other_client.delete(other_client.read(Key(kind, object_id)))
@@ -64,8 +65,9 @@ def test_a_floating_ip_goes_even_after_its_gateway_was_lost(
     )
     other_client.delete(other_client.read(Key(Kind.PORT, site.gateway)))
     api.delete('/floatingips', site.floating_ip)
+    api.update('/routers', site.router, routes=[])
     api.update('/routers', site.router, external_gateway_info={})
-    api.wait_for_object(site.floating_ip, status='ERROR')
+    api.wait_for_object(site.gateway, status='ERROR')
     api.cloud.midonet.set_faults()
     api.check_cluster()
 

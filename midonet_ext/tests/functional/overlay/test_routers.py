@@ -8,6 +8,7 @@ import pytest
 
 from midonet_ext import constants
 from midonet_ext.tests import firewalls
+from midonet_ext.tests import manual
 from midonet_ext.tests import overlays
 from midonet_ext.tests import support
 
@@ -416,3 +417,14 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
     hosted = {router['id'] for router in cloud.call('GET', path)['routers']}
     assert old in hosted
     assert site.router not in hosted
+
+
+def test_the_manuals_example(cloud, api):
+    host = api.host('compute-1')
+    manual.run(cloud, manual.commands('operate/midonet-routers.rst'))
+
+    api.check_cluster()
+    for router in api.all('/routers'):
+        api.wait_for_status('/routers', router['id'])
+    (bound,) = api.delivered()['bindings'].values()
+    assert (bound['hostId'], bound['interfaceName']) == (host['id'], 'eth1')

@@ -58,12 +58,9 @@ class BigIp(http.Session):
 
     def find(self, path: str) -> Item | None:
         """Return the object at a path, or None if there is none."""
-        try:
+        with http_errors.unless_absent():
             return self.call('GET', path)
-        except http_errors.Refused as error:
-            if error.status == 404:
-                return None
-            raise
+        return None
 
     def items(
         self, collection: str, partition: str | None = None

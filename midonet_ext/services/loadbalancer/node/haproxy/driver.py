@@ -14,7 +14,6 @@ import tempfile
 
 from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import ip_lib
-from neutron_lib.utils import runtime
 from oslo_config import cfg
 from oslo_log import log as logging
 from oslo_utils import fileutils
@@ -70,22 +69,14 @@ class HaproxyDriver(driver.ServiceDriver):
                 'state_path',
                 'haproxy needs an absolute path of at most 48 characters',
             )
-        try:
-            runtime.load_class_by_alias_or_classname(
-                agent_utils.INTERFACE_NAMESPACE, conf.interface_driver
-            )
-        except ImportError:
-            problem = f'cannot load {conf.interface_driver!r}'
-            raise sections.InvalidOption(
-                'DEFAULT', 'interface_driver', problem
-            ) from None
+        wiring.interface_driver_class(conf)
         return [driver.Device('haproxy', options['capacity'], parallelism=4)]
 
     def initialize(self, connection: object, driver_type: str) -> None:
         if not shutil.which('haproxy'):
             raise runner.ExpectedError(_NOT_INSTALLED)
         self._interfaces = agent_utils.load_interface_driver(cfg.CONF)
-        self._folder = pathlib.Path(cfg.CONF.state_path, 'lbaas')
+        self._folder = pathlib.Path(cfg.CONF.state_path, wiring.FOLDER)
         fileutils.ensure_tree(str(self._folder), 0o700)
         # The revision at which each pool's port was bound to this host.
         self._bound: dict[str, int] = {}

@@ -3,14 +3,20 @@
 
 import ipaddress
 
+from neutron.agent.common import utils as agent_utils
 from neutron.agent.linux import interface
 from neutron.agent.linux import ip_lib
+from neutron_lib.utils import runtime
+from oslo_config import cfg
 
 from midonet_ext.agent import standby
 from midonet_ext.common import netns
+from midonet_ext.conf import sections
 from midonet_ext.services.loadbalancer.node import model
 
 PREFIX = 'qlbaas-'
+# The pools' files are in this folder of state_path.
+FOLDER = 'lbaas'
 
 # An old copy may still hold the address, and haproxy cannot bind to one that
 # is tentative or has been found twice.
@@ -19,6 +25,23 @@ _IPV6_SETTINGS = [
     'net.ipv6.conf.default.accept_ra=0',
     'net.ipv6.ip_nonlocal_bind=1',
 ]
+
+
+def interface_driver_class(
+    conf: cfg.ConfigOpts,
+) -> type[interface.LinuxInterfaceDriver]:
+    try:
+        found: type[interface.LinuxInterfaceDriver] = (
+            runtime.load_class_by_alias_or_classname(
+                agent_utils.INTERFACE_NAMESPACE, conf.interface_driver
+            )
+        )
+    except ImportError:
+        problem = f'cannot load {conf.interface_driver!r}'
+        raise sections.InvalidOption(
+            'DEFAULT', 'interface_driver', problem
+        ) from None
+    return found
 
 
 class Namespace:
