@@ -57,6 +57,14 @@ _NUMBERS = itertools.count(1)
 
 
 class Api(balancers.Api):
+    def create(self, path, **body):
+        """Neutron picks addresses at random, so keep it off the tests' own."""
+        if body.get('cidr', '').endswith('.0/24'):
+            prefix = body['cidr'].removesuffix('0/24')
+            pool = {'start': f'{prefix}100', 'end': f'{prefix}199'}
+            body.setdefault('allocation_pools', [pool])
+        return super().create(path, **body)
+
     def host(self, name=None):
         """Add and admit a host, and return it as the API shows it."""
         number = next(_NUMBERS)

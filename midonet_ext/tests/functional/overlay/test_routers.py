@@ -421,10 +421,14 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
 
 def test_the_manuals_example(cloud, api):
     host = api.host('compute-1')
-    manual.run(cloud, manual.commands('operate/midonet-routers.rst'))
+    network = manual.commands('operate/networks.rst')[:3]
+    manual.run(cloud, network + manual.commands('operate/midonet-routers.rst'))
 
     api.check_cluster()
     for router in api.all('/routers'):
         api.wait_for_status('/routers', router['id'])
-    (bound,) = api.delivered()['bindings'].values()
-    assert (bound['hostId'], bound['interfaceName']) == (host['id'], 'eth1')
+    api.wait_for_status('/floatingips', api.all('/floatingips')[0]['id'])
+    bindings = api.delivered()['bindings'].values()
+    assert (host['id'], 'eth1') in {
+        (each['hostId'], each['interfaceName']) for each in bindings
+    }
