@@ -80,11 +80,11 @@ class RouterPlugin(l3_router_plugin.L3RouterPlugin):
             'midonet_router', type(self), l3.RouterPluginBase
         )
         super().__init__()
+        startup.prepare_server()
         for driver in list(self.l3_driver_controller.drivers.values()):
             if isinstance(driver, router_provider.MidonetRouterProvider):
                 driver.install(self.l3_driver_controller)
                 self.midonet_provider = driver
-        startup.prepare_server()
         neutron_extensions.append_api_extensions_path(extensions.__path__)
         self.supported_extension_aliases.append(
             _router_status_description.ALIAS

@@ -76,6 +76,10 @@ OVERRIDDEN = {
 # The other private attributes that we use, by the class that we find them on.
 # A method is listed with its parameters, and any other attribute with None.
 USED = {
+    'neutron.services.l3_router.service_providers.driver_controller:'
+    'DriverController': {
+        '_get_provider_for_create': 'self, context, router',
+    },
     'neutron.agent.l3.agent:L3NATAgent': {
         '_queue': None,
     },

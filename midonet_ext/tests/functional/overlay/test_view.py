@@ -37,6 +37,7 @@ def test_objects_are_filtered_and_paged(cloud, api, network, host):
     assert ids(api, kind='port') == sorted([bound, unbound])
     for name in host['id'], host['host'].upper():
         assert ids(api, host=name) == [bound]
+    api.delivered()
     everything = ids(api)
     assert ids(api, status='ACTIVE') == everything
     assert ids(api, status='PENDING') == ids(api, host='nowhere') == []
