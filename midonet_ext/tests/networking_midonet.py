@@ -109,12 +109,14 @@ class Cluster:
         )
 
     def bind(self, port):
-        hosts = {h['name']: h['id'] for h in self._cloud.midonet.hosts()}
         self._http.post(
-            f'{self._base}/hosts/{hosts[port["binding:host_id"]]}/ports',
+            self._bindings_url(port),
             _TYPE.format('HostInterfacePort'),
             {'portId': port['id'], 'interfaceName': f'tap{port["id"][:11]}'},
         )
+
+    def unbind(self, port):
+        self._http.delete(f'{self._bindings_url(port)}/{port["id"]}')
 
     def fill(self):
         """Send all that Neutron has."""
@@ -143,3 +145,7 @@ class Cluster:
         for port in api.all('/ports'):
             if port['device_owner'].startswith('compute:'):
                 self.bind(port)
+
+    def _bindings_url(self, port):
+        hosts = {h['name']: h['id'] for h in self._cloud.midonet.hosts()}
+        return f'{self._base}/hosts/{hosts[port["binding:host_id"]]}/ports'

@@ -16,6 +16,7 @@ from midonet_ext.tests import overlays
 from midonet_ext.tests import schemas
 from midonet_ext.tests import support
 
+MANAGE = 'midonet-ext-manage'
 VPNS = '/vpn/vpnservices'
 OLD_OPTIONS = """
 [DEFAULT]
@@ -183,6 +184,13 @@ def by_action(output):
     return found
 
 
+def config_files(cloud, folder, options):
+    """Return the arguments that add these options to the cloud's own."""
+    (extra := folder / 'extra.conf').write_text(options)
+    config = cloud.layout.path('etc/neutron.conf')
+    return f'--config-file {config} --config-file {extra}'
+
+
 def wait_for_an_audit(cloud):
     def lists():
         counts = cloud.midonet.report()['requests']
@@ -197,16 +205,29 @@ def inherited(cloud):
     return {*topology['ports'], *topology['security_groups']}
 
 
-def test_a_healthy_cloud_is_adopted_without_a_write(cloud, api, old):
-    before = cloud.midonet.topology()
+def test_a_healthy_cloud_is_adopted_without_a_write(
+    cloud, api, cluster, old, tmp_path
+):
+    # A wrong midonet_uri can lead to an empty cluster.
+    cloud.midonet.wipe_topology()
     cloud.sandbox.start('periodic-workers')
-    # Nor does a change in Neutron reach the cluster before that.
     api.update('/networks', old.network, description='changed')
     api.wait_for_object(old.network, status_description='overlay adopt')
-    refused = cloud.run('midonet-ext-manage overlay rebuild', status=2)
+    refused = cloud.run(f'{MANAGE} overlay rebuild', status=2)
     assert 'run "overlay adopt"' in refused.stderr
+    listed = cloud.run(f'{MANAGE} overlay adopt --dry-run -f json').stdout
+    assert old.router in by_action(listed)['create']
+    assert cloud.midonet.history() == []
+    cluster.fill()
+    cloud.midonet.history()
+    before = cloud.midonet.topology()
+    files = config_files(
+        cloud, tmp_path, '[DEFAULT]\nservice_plugins = router'
+    )
+    refused = cloud.run(f'{MANAGE} {files} overlay adopt', status=2)
+    assert 'Add midonet_router to service_plugins.' in refused.stderr
 
-    adopted = cloud.run('midonet-ext-manage overlay adopt -f json')
+    adopted = cloud.run(f'{MANAGE} overlay adopt -f json')
 
     assert by_action(adopted.stdout).keys() == {'adopt', 'leave alone'}
     wait_for_an_audit(cloud)
@@ -225,6 +246,11 @@ def test_a_healthy_cloud_is_adopted_without_a_write(cloud, api, old):
     assert refused.status_code == 400
     assert 'MidoNet routers do not support VPNs.' in refused.text
     api.delete(VPNS, old.vpn)
+
+    # mm-ctl does not bind a running instance's port again.
+    cluster.unbind(api.show('/ports', old.ports[0]))
+    cloud.run(f'{MANAGE} overlay rebuild')
+    api.check_cluster(inherited(cloud))
     api.clear()
     api.delivered()
 
@@ -247,9 +273,7 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
         return manual.run(cloud, [line], status, HOME=str(tmp_path))
 
     def steps(options='', status=2):
-        (extra := tmp_path / 'extra.conf').write_text(options)
-        config = cloud.layout.path('etc/neutron.conf')
-        files = f'--config-file {config} --config-file {extra}'
+        files = config_files(cloud, tmp_path, options)
         line = check.replace(' upgrade', f' {files} upgrade')
         (result,) = (
             each['details']
@@ -270,6 +294,7 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
         assert step in remaining
     run(migrate)
     run(adopt_hosts)
+    assert 'not be bound while no MidoNet host' in run(f'{preview} -f json')
     cloud.sandbox.start('periodic-workers')
     mirrored = (
         'SELECT 1 FROM midonet_hosts JOIN midonet_agent_membership USING (id)'
@@ -280,7 +305,8 @@ def test_the_manuals_commands_take_over_a_cloud_that_has_drifted(
     found = by_action(listed)
     assert old.ports[1] in found.pop('adopt')
     assert found == expected
-    refused = cloud.run('midonet-ext-manage overlay adopt', status=2)
+    assert 'will not be bound' not in listed
+    refused = cloud.run(f'{MANAGE} overlay adopt', status=2)
     assert 'add --remove and --replace' in refused.stderr
     assert re.search(r'adopt +\| port +\| \(\d+ of them\)', refused.stdout)
     kept = cloud.run(f'{adopt} --keep {json.loads(listed)[0]["id"]}', status=2)

@@ -8,22 +8,22 @@ List MidoNet's agents:
 
    200 OK
    {"agents": [
-      {"id": "01b661c8-8e63-4169-8dc8-799a987a2f3f", "host": "compute-1",
+      {"id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de", "host": "compute-1",
        "alive": true}]}
 
 Show an agent:
 
 .. code-block:: text
 
-   GET /v2.0/agents/01b661c8-8e63-4169-8dc8-799a987a2f3f
+   GET /v2.0/agents/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
 
    200 OK
    {"agent": {
-      "id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "agent_type": "Midonet agent", "binary": "midolman", "topic": null,
       "host": "compute-1", "admin_state_up": true,
-      "created_at": "2026-12-29 20:55:45",
-      "started_at": "2026-12-29 20:55:45", "heartbeat_timestamp": null,
+      "created_at": "2026-12-26 21:37:39",
+      "started_at": "2026-12-26 21:37:39", "heartbeat_timestamp": null,
       "description": null, "alive": true, "availability_zone": null,
       "resources_synced": null,
       "configurations": {
@@ -37,16 +37,16 @@ Describe an agent:
 
 .. code-block:: text
 
-   PUT /v2.0/agents/01b661c8-8e63-4169-8dc8-799a987a2f3f
+   PUT /v2.0/agents/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
    {"agent": {"description": "Rack 4"}}
 
    200 OK
    {"agent": {
-      "id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "agent_type": "Midonet agent", "binary": "midolman", "topic": null,
       "host": "compute-1", "admin_state_up": true,
-      "created_at": "2026-12-29 20:55:45",
-      "started_at": "2026-12-29 20:55:45", "heartbeat_timestamp": null,
+      "created_at": "2026-12-26 21:37:39",
+      "started_at": "2026-12-26 21:37:39", "heartbeat_timestamp": null,
       "description": "Rack 4", "alive": true, "availability_zone": null,
       "resources_synced": null,
       "configurations": {

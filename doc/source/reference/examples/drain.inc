@@ -4,17 +4,17 @@ Plan a drain:
 
 .. code-block:: text
 
-   POST /v2.0/agents/e1ee4b6d-f4d6-4cfc-9743-8913596b952a/drain
+   POST /v2.0/agents/98d919c5-33fc-4426-9e27-3beaa9fe0197/drain
    {"drain": {"dry_run": true}}
 
    200 OK
    {"drain": {
-      "agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+      "agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
       "status": "PLANNED", "dry_run": true, "max_parallel": 4, "total": 1,
       "moved": 0, "blocked": 0, "warning": null,
       "resources": [
-        {"id": "2b50caec-4cb4-4c91-9e47-5bf45f50edbf", "status": "PLANNED",
-         "target_agent_id": "e520e734-7777-4414-a968-5cec1fe227d8",
+        {"id": "7f780f93-d824-4621-bf68-5ec79cf73b06", "status": "PLANNED",
+         "target_agent_id": "69c41eae-7c2e-490d-b8d8-2a65e8902635",
          "reason": null, "type": "router", "name": "",
          "target_host": "node1"}]}}
 
@@ -22,16 +22,16 @@ Start it:
 
 .. code-block:: text
 
-   POST /v2.0/agents/e1ee4b6d-f4d6-4cfc-9743-8913596b952a/drain
+   POST /v2.0/agents/98d919c5-33fc-4426-9e27-3beaa9fe0197/drain
    {"drain": {"max_parallel": 4}}
 
    200 OK
    {"drain": {
-      "agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+      "agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
       "status": "DRAINING", "dry_run": false, "max_parallel": 4, "total": 1,
       "moved": 0, "blocked": 0, "warning": null,
       "resources": [
-        {"id": "2b50caec-4cb4-4c91-9e47-5bf45f50edbf", "status": "QUEUED",
+        {"id": "7f780f93-d824-4621-bf68-5ec79cf73b06", "status": "QUEUED",
          "target_agent_id": null, "reason": null, "type": "router",
          "name": "", "target_host": null}]}}
 
@@ -39,16 +39,16 @@ Show its progress:
 
 .. code-block:: text
 
-   GET /v2.0/agents/e1ee4b6d-f4d6-4cfc-9743-8913596b952a/drain
+   GET /v2.0/agents/98d919c5-33fc-4426-9e27-3beaa9fe0197/drain
 
    200 OK
    {"drain": {
-      "agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+      "agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
       "status": "DRAINED", "dry_run": false, "max_parallel": 4, "total": 1,
       "moved": 1, "blocked": 0, "warning": null,
       "resources": [
-        {"id": "2b50caec-4cb4-4c91-9e47-5bf45f50edbf", "status": "MOVED",
-         "target_agent_id": "e520e734-7777-4414-a968-5cec1fe227d8",
+        {"id": "7f780f93-d824-4621-bf68-5ec79cf73b06", "status": "MOVED",
+         "target_agent_id": "69c41eae-7c2e-490d-b8d8-2a65e8902635",
          "reason": null, "type": "router", "name": "",
          "target_host": "node1"}]}}
 
@@ -60,12 +60,12 @@ List all drains:
 
    200 OK
    {"agent_drains": [
-      {"agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+      {"agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
        "status": "DRAINED", "dry_run": false, "max_parallel": 4,
        "total": 1, "moved": 1, "blocked": 0, "warning": null,
        "resources": [
-         {"id": "2b50caec-4cb4-4c91-9e47-5bf45f50edbf", "status": "MOVED",
-          "target_agent_id": "e520e734-7777-4414-a968-5cec1fe227d8",
+         {"id": "7f780f93-d824-4621-bf68-5ec79cf73b06", "status": "MOVED",
+          "target_agent_id": "69c41eae-7c2e-490d-b8d8-2a65e8902635",
           "reason": null, "type": "router", "name": "",
           "target_host": "node1"}],
        "agent_type": "L3 agent", "host": "node3"}]}
@@ -74,7 +74,7 @@ Let the agent take work again:
 
 .. code-block:: text
 
-   DELETE /v2.0/agents/e1ee4b6d-f4d6-4cfc-9743-8913596b952a/drain
+   DELETE /v2.0/agents/98d919c5-33fc-4426-9e27-3beaa9fe0197/drain
 
    204 No Content
 
@@ -90,11 +90,11 @@ Plan a rebalance:
       "status": "PLANNED", "dry_run": true, "total": 1, "moved": 0,
       "blocked": 0,
       "resources": [
-        {"id": "f5a1f7f3-62be-4c0d-8c4c-100d6abb9c5a", "status": "PLANNED",
-         "target_agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+        {"id": "78a1044e-a546-4580-bdbf-5452d34db047", "status": "PLANNED",
+         "target_agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
          "reason": null, "type": "router", "name": "edge",
          "target_host": "node3",
-         "source_agent_id": "efb8bf4d-8339-4630-96ca-e52db9004e60",
+         "source_agent_id": "de3f8b17-9801-478a-a11b-97e87c748acf",
          "source_host": "node4"}]}}
 
 Show the latest rebalance:
@@ -108,11 +108,11 @@ Show the latest rebalance:
       "status": "REBALANCING", "dry_run": false, "total": 1, "moved": 0,
       "blocked": 0,
       "resources": [
-        {"id": "f5a1f7f3-62be-4c0d-8c4c-100d6abb9c5a", "status": "QUEUED",
-         "target_agent_id": "e1ee4b6d-f4d6-4cfc-9743-8913596b952a",
+        {"id": "78a1044e-a546-4580-bdbf-5452d34db047", "status": "QUEUED",
+         "target_agent_id": "98d919c5-33fc-4426-9e27-3beaa9fe0197",
          "reason": null, "type": "router", "name": "edge",
          "target_host": "node3",
-         "source_agent_id": "efb8bf4d-8339-4630-96ca-e52db9004e60",
+         "source_agent_id": "de3f8b17-9801-478a-a11b-97e87c748acf",
          "source_host": "node4"}]}}
 
 Cancel a rebalance:

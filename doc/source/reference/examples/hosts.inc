@@ -8,7 +8,7 @@ Search the hosts:
 
    200 OK
    {"midonet_hosts": [
-      {"id": "b538ef08-7539-4a26-a0a8-682a839d423e", "host": "edge-12",
+      {"id": "df9d74d1-6799-4a31-971c-46fbfb1bd01f", "host": "edge-12",
        "description": null, "state": "down", "stale": false,
        "interfaces": [
          {"name": "eth0",
@@ -22,17 +22,17 @@ Search the hosts:
        "bound_ports": 0}],
     "midonet_hosts_links": [
       {"rel": "previous",
-       "href": "http://127.0.0.1:21817/v2.0/midonet_hosts?name=edge-1&state=down&marker=b538ef08-7539-4a26-a0a8-682a839d423e&page_reverse=True"}]}
+       "href": "http://127.0.0.1:27439/v2.0/midonet_hosts?name=edge-1&state=down&marker=df9d74d1-6799-4a31-971c-46fbfb1bd01f&page_reverse=True"}]}
 
 Show a host:
 
 .. code-block:: text
 
-   GET /v2.0/midonet_hosts/c3210151-3c2b-4427-885e-f332238a5ec0
+   GET /v2.0/midonet_hosts/d1df80e9-cc45-44c0-91b1-454e2ee6f63c
 
    200 OK
    {"midonet_host": {
-      "id": "c3210151-3c2b-4427-885e-f332238a5ec0", "host": "compute-2",
+      "id": "d1df80e9-cc45-44c0-91b1-454e2ee6f63c", "host": "compute-2",
       "description": null, "state": "up", "stale": false,
       "interfaces": [
         {"name": "eth0",
@@ -50,5 +50,5 @@ See how current the hosts are:
 
    200 OK
    {"midonet_cluster": {
-      "stale": false, "read_at": "2026-12-29T20:55:48Z", "error": null,
+      "stale": false, "read_at": "2026-12-29T14:49:42Z", "error": null,
       "findings": []}}

@@ -7,15 +7,15 @@ Create a pool:
    POST /v2.0/lb/pools
    {"pool": {
       "name": "web", "lb_method": "ROUND_ROBIN",
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
       "protocol": "HTTP"}}
 
    201 Created
    {"pool": {
-      "id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1", "project_id": "admin",
+      "id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "name": "web",
       "description": "",
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
       "protocol": "HTTP", "lb_method": "ROUND_ROBIN",
       "status": "PENDING_CREATE", "status_description": null,
       "provider": "haproxy", "availability_zone_hints": [], "vip_id": null,
@@ -25,15 +25,15 @@ Change a pool:
 
 .. code-block:: text
 
-   PUT /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1
+   PUT /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f
    {"pool": {"lb_method": "LEAST_CONNECTIONS"}}
 
    200 OK
    {"pool": {
-      "id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1", "project_id": "admin",
+      "id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "name": "web",
       "description": "",
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
       "protocol": "HTTP", "lb_method": "LEAST_CONNECTIONS",
       "status": "PENDING_CREATE", "status_description": null,
       "provider": "haproxy", "availability_zone_hints": [], "vip_id": null,
@@ -47,14 +47,14 @@ List pools:
 
    200 OK
    {"pools": [
-      {"id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
+      {"id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
        "lb_method": "LEAST_CONNECTIONS"}]}
 
 Show a pool:
 
 .. code-block:: text
 
-   GET /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1?fields=lb_method
+   GET /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f?fields=lb_method
 
    200 OK
    {"pool": {"lb_method": "LEAST_CONNECTIONS"}}
@@ -65,14 +65,14 @@ Create a member:
 
    POST /v2.0/lb/members
    {"member": {
-      "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
+      "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
       "address": "10.0.1.20", "protocol_port": 8080}}
 
    201 Created
    {"member": {
-      "id": "578cb729-1cbb-48af-9cb0-e6d7829a018d", "project_id": "admin",
+      "id": "9a514679-29f3-4138-890b-4d15a2069e22", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true,
-      "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
+      "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
       "address": "10.0.1.20", "protocol_port": 8080, "weight": 1,
       "status": "PENDING_CREATE", "status_description": null}}
 
@@ -80,14 +80,14 @@ Change a member:
 
 .. code-block:: text
 
-   PUT /v2.0/lb/members/578cb729-1cbb-48af-9cb0-e6d7829a018d
+   PUT /v2.0/lb/members/9a514679-29f3-4138-890b-4d15a2069e22
    {"member": {"weight": 2}}
 
    200 OK
    {"member": {
-      "id": "578cb729-1cbb-48af-9cb0-e6d7829a018d", "project_id": "admin",
+      "id": "9a514679-29f3-4138-890b-4d15a2069e22", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true,
-      "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
+      "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
       "address": "10.0.1.20", "protocol_port": 8080, "weight": 2,
       "status": "PENDING_CREATE", "status_description": null}}
 
@@ -98,13 +98,13 @@ List members:
    GET /v2.0/lb/members?fields=id&fields=weight
 
    200 OK
-   {"members": [{"id": "578cb729-1cbb-48af-9cb0-e6d7829a018d", "weight": 2}]}
+   {"members": [{"id": "9a514679-29f3-4138-890b-4d15a2069e22", "weight": 2}]}
 
 Show a member:
 
 .. code-block:: text
 
-   GET /v2.0/lb/members/578cb729-1cbb-48af-9cb0-e6d7829a018d?fields=weight
+   GET /v2.0/lb/members/9a514679-29f3-4138-890b-4d15a2069e22?fields=weight
 
    200 OK
    {"member": {"weight": 2}}
@@ -115,19 +115,19 @@ Create a VIP:
 
    POST /v2.0/lb/vips
    {"vip": {
-      "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
+      "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
       "protocol_port": 80,
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
       "protocol": "HTTP"}}
 
    201 Created
    {"vip": {
-      "id": "163c6e6e-f290-44ba-a6d0-1dfe1814872b", "project_id": "admin",
+      "id": "c282e877-0365-4bc1-882f-ffad7cfd63e4", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "name": "",
-      "description": "", "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
-      "port_id": "bbd85677-017d-4d8b-924c-b02f451b0384",
-      "address": "10.0.1.168", "protocol": "HTTP", "protocol_port": 80,
+      "description": "", "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
+      "port_id": "5e5bd263-5a89-43ab-b773-1132db046c6d",
+      "address": "10.0.1.120", "protocol": "HTTP", "protocol_port": 80,
       "status": "PENDING_CREATE", "status_description": null,
       "connection_limit": -1, "session_persistence": null}}
 
@@ -135,17 +135,17 @@ Change a VIP:
 
 .. code-block:: text
 
-   PUT /v2.0/lb/vips/163c6e6e-f290-44ba-a6d0-1dfe1814872b
+   PUT /v2.0/lb/vips/c282e877-0365-4bc1-882f-ffad7cfd63e4
    {"vip": {"session_persistence": {"type": "HTTP_COOKIE"}}}
 
    200 OK
    {"vip": {
-      "id": "163c6e6e-f290-44ba-a6d0-1dfe1814872b", "project_id": "admin",
+      "id": "c282e877-0365-4bc1-882f-ffad7cfd63e4", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "name": "",
-      "description": "", "pool_id": "5b5e0992-08c4-4a4b-8096-dd5c619035f1",
-      "subnet_id": "6db1cfde-a5c0-4ebd-b338-b493943e5e81",
-      "port_id": "bbd85677-017d-4d8b-924c-b02f451b0384",
-      "address": "10.0.1.168", "protocol": "HTTP", "protocol_port": 80,
+      "description": "", "pool_id": "8e0f7e17-66a1-43a8-ab34-4bab9d57e31f",
+      "subnet_id": "a60a8914-34f0-4e02-9e66-89899cfb7e08",
+      "port_id": "5e5bd263-5a89-43ab-b773-1132db046c6d",
+      "address": "10.0.1.120", "protocol": "HTTP", "protocol_port": 80,
       "status": "PENDING_CREATE", "status_description": null,
       "connection_limit": -1,
       "session_persistence": {"type": "HTTP_COOKIE"}}}
@@ -158,14 +158,14 @@ List VIPs:
 
    200 OK
    {"vips": [
-      {"id": "163c6e6e-f290-44ba-a6d0-1dfe1814872b",
+      {"id": "c282e877-0365-4bc1-882f-ffad7cfd63e4",
        "session_persistence": {"type": "HTTP_COOKIE"}}]}
 
 Show a VIP:
 
 .. code-block:: text
 
-   GET /v2.0/lb/vips/163c6e6e-f290-44ba-a6d0-1dfe1814872b?fields=session_persistence
+   GET /v2.0/lb/vips/c282e877-0365-4bc1-882f-ffad7cfd63e4?fields=session_persistence
 
    200 OK
    {"vip": {"session_persistence": {"type": "HTTP_COOKIE"}}}
@@ -180,7 +180,7 @@ Create a health monitor:
 
    201 Created
    {"health_monitor": {
-      "id": "1f4941b4-8801-4ca6-9b0b-9ca898da8f61", "project_id": "admin",
+      "id": "e0b3f2ae-d530-4f59-b1fd-d9610ea2869b", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "type": "HTTP",
       "delay": 5, "timeout": 3, "max_retries": 2, "pools": [],
       "http_method": "GET", "url_path": "/", "expected_codes": "200"}}
@@ -189,12 +189,12 @@ Change a health monitor:
 
 .. code-block:: text
 
-   PUT /v2.0/lb/health_monitors/1f4941b4-8801-4ca6-9b0b-9ca898da8f61
+   PUT /v2.0/lb/health_monitors/e0b3f2ae-d530-4f59-b1fd-d9610ea2869b
    {"health_monitor": {"url_path": "/health"}}
 
    200 OK
    {"health_monitor": {
-      "id": "1f4941b4-8801-4ca6-9b0b-9ca898da8f61", "project_id": "admin",
+      "id": "e0b3f2ae-d530-4f59-b1fd-d9610ea2869b", "project_id": "admin",
       "tenant_id": "admin", "admin_state_up": true, "type": "HTTP",
       "delay": 5, "timeout": 3, "max_retries": 2, "pools": [],
       "http_method": "GET", "url_path": "/health", "expected_codes": "200"}}
@@ -207,13 +207,13 @@ List health monitors:
 
    200 OK
    {"health_monitors": [
-      {"id": "1f4941b4-8801-4ca6-9b0b-9ca898da8f61", "url_path": "/health"}]}
+      {"id": "e0b3f2ae-d530-4f59-b1fd-d9610ea2869b", "url_path": "/health"}]}
 
 Show a health monitor:
 
 .. code-block:: text
 
-   GET /v2.0/lb/health_monitors/1f4941b4-8801-4ca6-9b0b-9ca898da8f61?fields=url_path
+   GET /v2.0/lb/health_monitors/e0b3f2ae-d530-4f59-b1fd-d9610ea2869b?fields=url_path
 
    200 OK
    {"health_monitor": {"url_path": "/health"}}
@@ -222,8 +222,8 @@ Add a health monitor to a pool:
 
 .. code-block:: text
 
-   POST /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1/health_monitors
-   {"health_monitor": {"id": "1f4941b4-8801-4ca6-9b0b-9ca898da8f61"}}
+   POST /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f/health_monitors
+   {"health_monitor": {"id": "e0b3f2ae-d530-4f59-b1fd-d9610ea2869b"}}
 
    201 Created
    {"health_monitor": {}}
@@ -232,7 +232,7 @@ Show a pool's statistics:
 
 .. code-block:: text
 
-   GET /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1/stats
+   GET /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f/stats
 
    200 OK
    {"stats": {
@@ -243,7 +243,7 @@ Take a health monitor off a pool:
 
 .. code-block:: text
 
-   DELETE /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1/health_monitors/1f4941b4-8801-4ca6-9b0b-9ca898da8f61
+   DELETE /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f/health_monitors/e0b3f2ae-d530-4f59-b1fd-d9610ea2869b
 
    204 No Content
 
@@ -251,7 +251,7 @@ Delete a health monitor:
 
 .. code-block:: text
 
-   DELETE /v2.0/lb/health_monitors/1f4941b4-8801-4ca6-9b0b-9ca898da8f61
+   DELETE /v2.0/lb/health_monitors/e0b3f2ae-d530-4f59-b1fd-d9610ea2869b
 
    204 No Content
 
@@ -259,7 +259,7 @@ Delete a VIP:
 
 .. code-block:: text
 
-   DELETE /v2.0/lb/vips/163c6e6e-f290-44ba-a6d0-1dfe1814872b
+   DELETE /v2.0/lb/vips/c282e877-0365-4bc1-882f-ffad7cfd63e4
 
    204 No Content
 
@@ -267,7 +267,7 @@ Delete a member:
 
 .. code-block:: text
 
-   DELETE /v2.0/lb/members/578cb729-1cbb-48af-9cb0-e6d7829a018d
+   DELETE /v2.0/lb/members/9a514679-29f3-4138-890b-4d15a2069e22
 
    204 No Content
 
@@ -275,6 +275,6 @@ Delete a pool:
 
 .. code-block:: text
 
-   DELETE /v2.0/lb/pools/5b5e0992-08c4-4a4b-8096-dd5c619035f1
+   DELETE /v2.0/lb/pools/8e0f7e17-66a1-43a8-ab34-4bab9d57e31f
 
    204 No Content

@@ -6,12 +6,12 @@ Admit a host:
 
    POST /v2.0/agent_memberships
    {"agent_membership": {
-      "id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "ip_address": "192.0.2.11"}}
 
    201 Created
    {"agent_membership": {
-      "id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "ip_address": "192.0.2.11", "status": "PENDING",
       "status_description": null}}
 
@@ -19,11 +19,11 @@ Show its membership a moment later:
 
 .. code-block:: text
 
-   GET /v2.0/agent_memberships/01b661c8-8e63-4169-8dc8-799a987a2f3f
+   GET /v2.0/agent_memberships/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
 
    200 OK
    {"agent_membership": {
-      "id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      "id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
       "ip_address": "192.0.2.11", "status": "ACTIVE",
       "status_description": null}}
 
@@ -35,7 +35,7 @@ List memberships:
 
    200 OK
    {"agent_memberships": [
-      {"id": "01b661c8-8e63-4169-8dc8-799a987a2f3f",
+      {"id": "46b5ff7c-523f-4384-b9d1-a538cf9ad9de",
        "ip_address": "192.0.2.11", "status": "ACTIVE",
        "status_description": null}]}
 
@@ -43,12 +43,12 @@ List the audit's findings:
 
 .. code-block:: text
 
-   GET /v2.0/agent_findings?agent_id=c3210151-3c2b-4427-885e-f332238a5ec0
+   GET /v2.0/agent_findings?agent_id=eecfbac9-7208-47a4-bfc5-033ee406f3dc
 
    200 OK
    {"agent_findings": [
       {"kind": "not_admitted",
-       "agent_id": "c3210151-3c2b-4427-885e-f332238a5ec0",
+       "agent_id": "eecfbac9-7208-47a4-bfc5-033ee406f3dc",
        "host": "compute-2", "detail": "alive, with no membership"}]}
 
 Admit several hosts:
@@ -57,17 +57,17 @@ Admit several hosts:
 
    POST /v2.0/agent_memberships
    {"agent_memberships": [
-      {"id": "c3210151-3c2b-4427-885e-f332238a5ec0",
+      {"id": "eecfbac9-7208-47a4-bfc5-033ee406f3dc",
        "ip_address": "192.0.2.12"},
-      {"id": "f388a919-f176-4033-9c51-d9916db34482",
+      {"id": "e12a0f7b-1488-443a-8752-e727d94e86b3",
        "ip_address": "192.0.2.13"}]}
 
    201 Created
    {"agent_memberships": [
-      {"id": "c3210151-3c2b-4427-885e-f332238a5ec0",
+      {"id": "eecfbac9-7208-47a4-bfc5-033ee406f3dc",
        "ip_address": "192.0.2.12", "status": "PENDING",
        "status_description": null},
-      {"id": "f388a919-f176-4033-9c51-d9916db34482",
+      {"id": "e12a0f7b-1488-443a-8752-e727d94e86b3",
        "ip_address": "192.0.2.13", "status": "PENDING",
        "status_description": null}]}
 
@@ -75,6 +75,6 @@ Remove a host:
 
 .. code-block:: text
 
-   DELETE /v2.0/agent_memberships/01b661c8-8e63-4169-8dc8-799a987a2f3f
+   DELETE /v2.0/agent_memberships/46b5ff7c-523f-4384-b9d1-a538cf9ad9de
 
    204 No Content

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """``overlay rebuild`` brings a cluster back from Neutron."""
 
+import dataclasses
 import json
 import shlex
 import signal
@@ -121,3 +122,40 @@ def test_one_object_is_made_again_with_all_that_depends_on_it(
     api.check_cluster()
     unknown = cloud.run(f'{REBUILD} --recreate {support.new_id()}', status=2)
     assert 'the worker has put no' in unknown.stderr
+
+
+def test_what_the_cluster_cannot_delete_is_left_alone(
+    cloud, api, site, other_client
+):
+    """Otherwise the worker would try for ever."""
+    (subnet,) = api.show('/networks', site.public)['subnets']
+    router = documents.Router(support.new_id(), 't', 'theirs', True)
+    gateway = dataclasses.replace(
+        other_client.read(documents.Key(documents.Kind.PORT, site.gateway)),
+        id=support.new_id(),
+        device_id=router.id,
+        mac_address='fa:16:3e:00:00:01',
+        fixed_ips=frozenset({documents.FixedIp('203.0.113.7', subnet)}),
+    )
+    floating_ip = documents.FloatingIp(
+        support.new_id(),
+        't',
+        site.public,
+        '203.0.113.8',
+        router.id,
+        site.port,
+        '10.0.0.8',
+    )
+    for document in router, gateway, floating_ip:
+        other_client.create(document)
+    other_client.delete(gateway)
+
+    listed = cloud.run_json(f'{REBUILD} --remove')
+
+    assert {each['id']: each['action'] for each in listed} == {
+        router.id: 'leave alone',
+        floating_ip.id: 'leave alone',
+    }
+    other_client.create(gateway)
+    cloud.run(f'{REBUILD} --remove')
+    assert list(cloud.midonet.topology()['routers']) == [site.router]
