@@ -24,6 +24,7 @@ from midonet_ext.extensions import _agent_membership
 from midonet_ext.extensions import _fwaas_status_description
 from midonet_ext.extensions import _loadbalancer
 from midonet_ext.extensions import agent_drain
+from midonet_ext.overlay import tables as overlay_tables
 from midonet_ext.services.loadbalancer import kind
 from midonet_ext.services.loadbalancer.server import ports
 
@@ -66,6 +67,7 @@ def find(
         plan.leftovers += _vip_ports(connection, api)
         plan.leftovers += _agents(engine, agents)
         plan.leftovers += _quotas(engine, connection)
+        undeletable = list(_overlay_objects(connection))
         if _uses_importer(connection, names):
             plan.notes.append(_IMPORTER_NOTE)
     if not plan.leftovers:
@@ -74,6 +76,7 @@ def find(
         f'replace or remove {option}'
         for option in enabled.options_that_load_us(conf)
     ]
+    plan.obstacles += undeletable
     if worker_models.Lease.__tablename__ in names:
         with engine.connect() as connection:
             plan.obstacles += _active_workers(connection)
@@ -101,6 +104,18 @@ def _our_tables(connection: sa.Connection) -> list[sa.Table]:
         # Once it has gone, a migration would make the missing tables again.
         tables.insert(0, sa.Table(constants.VERSION_TABLE, sa.MetaData()))
     return tables
+
+
+def _overlay_objects(connection: sa.Connection) -> Iterator[str]:
+    """Stock Neutron could neither serve nor delete these."""
+    router, network = overlay_tables.Router, overlay_tables.Network
+    for model, is_ours in (
+        (router, overlay_tables.is_midonet_router(router.id)),
+        (network, overlay_tables.is_on_midonet(network.id)),
+    ):
+        query = sa.select(sa.func.count()).select_from(model).where(is_ours)
+        if count := connection.scalar(query):
+            yield f"delete MidoNet's {model.__tablename__} ({count} left)"
 
 
 def _execute(engine: sa.Engine, statement: sa.Executable) -> None:

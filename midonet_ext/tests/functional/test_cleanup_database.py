@@ -48,8 +48,17 @@ def test_the_database_is_cleaned_only_when_nothing_uses_it(cloud):
         ('agent', agent.id),
         ('quota', 'pool'),
     }
+    api.create('/routers')
+    cloud.sql(
+        "UPDATE providerresourceassociations SET provider_name='midonet'"
+    )
+    cloud.sql("UPDATE networksegments SET network_type = 'midonet'")
     refusal = cloud.run(REMOVE, status=2).stderr
+    cloud.sql('DELETE FROM providerresourceassociations')
+    cloud.sql("UPDATE networksegments SET network_type = 'vxlan'")
     for reason in (
+        "delete MidoNet's routers (1 left)",
+        "delete MidoNet's networks (1 left)",
         'core_plugin = midonet',
         'service_plugins = lbaas',
         'network_scheduler_driver',
