@@ -1,5 +1,6 @@
 #!/bin/sh
-# Install what the checks need, and run them all. Arguments go to pytest.
+# Install what the checks need, and run them. Arguments go to pytest: -m ''
+# adds the long tests.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -36,5 +37,6 @@ ruff check .
 ruff format --check .
 mypy
 sphinx-build -W -q -b html doc/source doc/build/html
-exec pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder \
-    --durations 25 "$@"
+# An idle sandbox is busy too, so a third one would starve two cores.
+exec pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder \
+    -m 'not long' --durations 25 "$@"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What the views of both panels have in common."""
 
+import copy
 import functools
 from typing import Any
 import urllib.parse
@@ -50,7 +51,22 @@ class DialogLink(tables.LinkAction):
 
 
 class FilteredTable(tables.DataTable):
-    """A table whose links to other pages keep the filters in the URL."""
+    """A table whose links to other pages keep the filters in the URL.
+
+    Horizon shares a table's actions and its columns' classes between threads.
+    A row that updates itself could thus hide another request's checkboxes and
+    buttons, so this table shares neither.
+    """
+
+    base_actions: dict[str, tables.Action]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        shared = self.base_actions
+        self.base_actions = {name: copy.copy(shared[name]) for name in shared}
+        super().__init__(*args, **kwargs)
+
+    def set_multiselect_column_visibility(self, visible: bool = True) -> None:
+        """Always show the checkboxes."""
 
     def get_pagination_string(self) -> str:
         return self._with_filters(super().get_pagination_string())

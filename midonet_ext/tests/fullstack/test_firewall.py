@@ -59,6 +59,7 @@ def test_each_action_and_the_default_filter_packets(api, new_site):
     assert server.tries(client.address, 80) == 'deny'
 
 
+@pytest.mark.long
 def test_ports_and_groups_do_not_disturb_each_other(api, new_site):
     site = new_site(size=4)
     a, b, c, d = site.vms
@@ -172,7 +173,11 @@ def test_ipv6(api, new_site):
     assert not client.pings(server.address6)
 
 
-@pytest.mark.parametrize('ha', [False, True], ids=['legacy', 'ha'])
+@pytest.mark.parametrize(
+    'ha',
+    [False, pytest.param(True, marks=pytest.mark.long)],
+    ids=['legacy', 'ha'],
+)
 def test_rules_see_through_nat(api, new_site, ha):
     public, _ = api.network('203.0.113.0/24', **{'router:external': True})
     site = new_site(ha=ha, external_gateway_info={'network_id': public})
@@ -207,6 +212,7 @@ def counted_rules(cloud, group):
     }
 
 
+@pytest.mark.long
 def test_a_trace_names_the_rules_that_count_the_packets(cloud, api, new_site):
     public, _ = api.network('198.51.100.0/24', **{'router:external': True})
     gateway = {'external_gateway_info': {'network_id': public}}

@@ -30,17 +30,20 @@ def _cloud(tmp_path_factory):
         yield cloud
 
 
+@pytest.mark.long
 def test_tempest_on_agents(cloud):
     report = tempests.run(cloud, AGENT_TESTS)
     assert re.search(r'^Ran 14 tests .*\n\nOK$', report, re.MULTILINE), report
 
 
+@pytest.mark.long
 def test_tempest_on_the_firewall(cloud):
     module = 'neutron_tempest_plugin.fwaas.api.test_fwaasv2_extensions'
     report = tempests.run(cloud, [module])
     assert re.search(r'^Ran 10 tests .*\n\nOK$', report, re.MULTILINE), report
 
 
+@pytest.mark.long
 def test_scheduler_routes_need_a_token(cloud):
     ids = collections.defaultdict(support.new_id)
     for route in {route for route, *_ in test_schedulers.ROUTES}:
@@ -49,6 +52,7 @@ def test_scheduler_routes_need_a_token(cloud):
         assert (route, response.status_code) == (route, 401)
 
 
+@pytest.mark.long
 def test_the_lb_commands_take_a_project_by_name(cloud):
     project, owner, *listed = cloud.shell(
         'openstack',

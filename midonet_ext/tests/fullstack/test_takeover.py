@@ -31,6 +31,7 @@ def restart(cloud, *services):
         cloud.sandbox.start(service)
 
 
+@pytest.mark.long
 def test_groups_stay_enforced_throughout(cloud, api, new_site):
     site = new_site()
     client, server = site.vms

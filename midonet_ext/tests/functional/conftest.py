@@ -43,7 +43,9 @@ def mariadb_cloud(_mariadb_cloud):
     yield from _in_use(_mariadb_cloud)
 
 
-@pytest.fixture(params=['sqlite', 'mariadb'])
+@pytest.fixture(
+    params=[pytest.param('sqlite', marks=pytest.mark.long), 'mariadb']
+)
 def cloud(request):
     return request.getfixturevalue(f'{request.param}_cloud')
 

@@ -145,6 +145,7 @@ def galera_cloud(request, tmp_path_factory):
         yield cloud
 
 
+@pytest.mark.long
 def test_a_lagging_galera_node_gives_no_stale_answer(galera_cloud):
     cloud = galera_cloud
     lagging, *others = galera.nodes(cloud)
@@ -185,10 +186,12 @@ def test_a_lagging_galera_node_gives_no_stale_answer(galera_cloud):
         assert cloud.remove(host).status_code == 204
 
 
+@pytest.mark.long
 def test_on_galera_the_zone_ends_as_acknowledged(galera_cloud):
     run_the_faults(galera_cloud)
 
 
+@pytest.mark.long
 def test_galera_comes_back_with_its_data_behind_the_proxy(galera_cloud):
     cloud = galera_cloud
     *names, last = cloud.layout.options.galera_names

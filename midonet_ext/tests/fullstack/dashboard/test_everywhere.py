@@ -3,6 +3,8 @@
 
 import re
 
+import pytest
+
 from midonet_ext.sandbox.components import keystone
 from midonet_ext.tests import manual
 from midonet_ext.tests import pictures
@@ -62,6 +64,7 @@ def test_a_member_is_refused(cloud, browser, tmp_path):
     assert cloud.call('GET', '/agent_drains') == {'agent_drains': []}
 
 
+@pytest.mark.long
 def test_without_neutron_each_page_says_so(cloud, browser):
     _, pages = every_page(cloud)
     browser.open(pages[-3])
@@ -75,6 +78,7 @@ def test_without_neutron_each_page_says_so(cloud, browser):
         cloud.sandbox.start('neutron-api')
 
 
+@pytest.mark.long
 def test_a_command_renews_every_picture(cloud, browser, api, nodes, tmp_path):
     pictures.take(api, browser, tmp_path)
     pages = (manual.ROOT / 'doc/source').rglob('*.rst')

@@ -3,6 +3,8 @@
 
 import re
 
+import pytest
+
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack.dashboard import steps
 from midonet_ext.tests.fullstack.dashboard.steps import HOSTS
@@ -12,6 +14,13 @@ from midonet_ext.tests.fullstack.dashboard.steps import SUBMIT
 NEXT, PREVIOUS = 'a[href^="?marker="]', 'a[href^="?prev_marker="]'
 CONFIRM = '.modal.in .btn-danger'
 PENDING = 'Pending: stored, not yet in force'
+FETCH_AT_ONCE = """
+const headers = url =>
+    url.includes('row_update') ? {'X-Requested-With': 'XMLHttpRequest'} : {};
+return Promise.all(arguments[0].map(url =>
+    fetch(url, {headers: headers(url), cache: 'no-store'}).then(r => r.text())
+));
+"""
 
 
 def host(name, *addresses, **more):
@@ -118,6 +127,20 @@ def test_an_outage_shows_on_every_page(cloud, browser):
     assert browser.path == f'{HOSTS}?search=compute'
 
 
+def test_a_rows_update_hides_nothing_from_another_request(cloud, browser):
+    (host_id,) = rack(cloud, 1)
+    browser.open(HOSTS)
+    update = f'?action=row_update&table=midonet_hosts&obj_id={host_id}'
+    browser.driver.set_script_timeout(120)
+    replies = browser.script(FETCH_AT_ONCE, ['?', update] * 6)
+    for page in replies[::2]:
+        assert 'midonet_hosts__action_admit_selected' in page
+        cells = re.findall('class="([^"]*multi_select_column[^"]*)"', page)
+        assert cells
+        assert not any('hidden' in each for each in cells)
+
+
+@pytest.mark.long
 def test_a_removal_acts_on_what_was_selected(cloud, browser):
     ids = rack(cloud, 20)
     admit(cloud, ids)
@@ -168,6 +191,7 @@ def test_doubtful_admissions_are_warned_of(cloud, browser):
     assert cloud.membership(dead)['ip_address'] == addresses[1]
 
 
+@pytest.mark.long
 def test_hosts_are_found_sorted_and_paged(cloud, browser):
     def numbers(found):
         return [int(name.removeprefix('compute-')) for name in found]

@@ -37,7 +37,8 @@ def new_dhcp_network(api, number):
 
 
 # Each router is built twice, which is slow on a busy machine.
-@pytest.mark.timeout(max(600, 60 * ROUTERS))
+@pytest.mark.timeout(600 + 60 * ROUTERS)
+@pytest.mark.long
 def test_a_node_empties_through_a_server_crash(cloud, api, nodes, balancer):
     with contextlib.ExitStack() as stack:
         dhcp_networks = [new_dhcp_network(api, n) for n in range(2)]

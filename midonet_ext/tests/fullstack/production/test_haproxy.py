@@ -110,6 +110,7 @@ def test_persistence_holds_across_a_reload(api, farm, balancer, persistence):
     assert at_home()
 
 
+@pytest.mark.long
 def test_a_failing_member_leaves_rotation(api, farm, balancer):
     made, site = balancer(), farm.sites[1]
     api.monitor(made.pool, type='TCP')

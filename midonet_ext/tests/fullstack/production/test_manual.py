@@ -69,6 +69,7 @@ def run(cloud, lines, **variables):
     return output
 
 
+@pytest.mark.long
 def test_the_firewall_lets_http_in_and_everything_out(
     cloud, api, nodes, new_vm
 ):
@@ -98,6 +99,7 @@ def test_the_firewall_lets_http_in_and_everything_out(
 
 
 @pytest.mark.usefixtures('agent_from_the_sample')
+@pytest.mark.long
 def test_the_load_balancer_serves_from_healthy_members(
     cloud, api, nodes, new_vm
 ):

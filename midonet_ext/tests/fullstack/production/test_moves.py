@@ -73,6 +73,7 @@ def test_a_pool_is_plugged_before_its_port_moves(api, nodes, balancer):
     support.eventually(lambda: removed in log('service-agent@node1'))
 
 
+@pytest.mark.long
 def test_a_move_whose_ports_stay_down_goes_back(
     cloud, api, nodes, new_site, balancer
 ):
@@ -161,6 +162,7 @@ def test_lost_copies_are_announced_and_restored(cloud, api, nodes, new_site):
     support.eventually(lambda: site.is_on('node1'))
 
 
+@pytest.mark.long
 def test_a_distributed_routers_snat_moves(nodes, new_site, public):
     with nodes.only('node1'):
         gateway = {'network_id': public}

@@ -8,6 +8,8 @@ import dataclasses
 import json
 import shlex
 
+import pytest
+
 from midonet_ext.tests import balancers
 from midonet_ext.tests import manual
 from midonet_ext.tests import removal
@@ -57,6 +59,7 @@ def switch_nodes_to_stock(cloud):
         cloud.sandbox.start(f'l3-agent@{node}')
 
 
+@pytest.mark.long
 def test_the_cloud_goes_back_to_stock_neutron(cloud, stack):
     api = balancers.Api(cloud)
     with drains.Nodes(cloud).only('node2'):
