@@ -36,7 +36,8 @@ def test_only_a_flavor_gives_a_router_to_midonet(cloud, nodes):
     kind = {'provider:network_type': 'midonet'}
     network, (subnet,) = api.network('10.7.0.0/24', **kind)
     flavor = api.flavor(constants.ROUTER_PROVIDER_CLASS)
-    ours, plain = api.router(None, subnet, flavor_id=flavor), api.router()
+    ours = api.router(None, subnet, flavor_id=flavor)
+    plain = api.router(None, *api.network('10.8.0.0/24')[1])
     api.wait_for_status('/routers', ours)
 
     def hosted():
@@ -52,10 +53,6 @@ def test_only_a_flavor_gives_a_router_to_midonet(cloud, nodes):
     assert list(api.delivered()['routers']) == [ours]
     api.check_cluster()
 
-    assert api.change_router(
-        ours, 'remove_router_interface', subnet_id=subnet
-    ).ok
-    for router in ours, plain:
-        api.delete('/routers', router)
+    nodes.empty()
     api.delete('/networks', network)
     api.check_cluster()
