@@ -83,7 +83,8 @@ def test_it_can_be_stopped_and_run_again(cloud, api, site, without_workers):
     cloud.midonet.wipe_topology()
     cloud.midonet.set_faults({'action': 500, 'match': '^POST /neutron/ports'})
     with subprocess.Popen(
-        shlex.split(REBUILD),
+        # A suite that runs in a shell's background ignores this signal.
+        ['env', '--default-signal=INT', *shlex.split(REBUILD)],
         env=cloud.sandbox.environment(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
