@@ -9,6 +9,7 @@ import contextlib
 import pytest
 
 from midonet_ext.tests import clouds
+from midonet_ext.tests import firewalls
 from midonet_ext.tests import overlays
 from midonet_ext.tests.fullstack import drains
 from midonet_ext.tests.fullstack import networks
@@ -36,6 +37,11 @@ def _cloud(tmp_path_factory):
         physnets={'node2': ['physnet1']},
         settings=SETTINGS,
     ) as cloud:
+        # The Open vSwitch agent deletes stale flows on its second pass over
+        # ports, and with them those of a security group member that is new in
+        # that pass. This port has no group, and takes the first pass.
+        network, _ = firewalls.Api(cloud).network('10.254.0.0/24')
+        cloud.sandbox.add_vm('first', network)
         yield cloud
 
 
