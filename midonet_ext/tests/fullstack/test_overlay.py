@@ -88,6 +88,7 @@ def test_the_agents_plug_into_midonet_networks(cloud, api, new_site):
     support.eventually(lambda: not any(tap in links() for tap in gone))
 
 
+@pytest.mark.long
 def test_tempest(cloud, api):
     # MidoNet needs no DHCP agent, and this one would race tempest's deletes.
     cloud.sandbox.stop('dhcp-agent@node1')

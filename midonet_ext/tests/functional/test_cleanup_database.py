@@ -25,6 +25,7 @@ def tables(cloud):
     return set(sa.inspect(cloud.engine).get_table_names())
 
 
+@pytest.mark.long
 def test_the_database_is_cleaned_only_when_nothing_uses_it(cloud):
     api = balancers.Api(cloud)
     agent = balancers.StandIn(cloud.engine, 'node1')

@@ -128,7 +128,9 @@ def running(directory, database, delivery):
     )
 
 
-@pytest.mark.parametrize('delivery', DELIVERIES)
+@pytest.mark.parametrize(
+    'delivery', ['rest', pytest.param('importer', marks=pytest.mark.long)]
+)
 def test_the_zone_ends_as_acknowledged(tmp_path, delivery):
     with running(tmp_path, 'mariadb', delivery) as cloud:
         run_the_faults(cloud)

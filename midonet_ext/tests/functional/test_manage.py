@@ -125,6 +125,7 @@ def test_status_and_audit_need_no_midonet(cloud, api, tmp_path):
 
 
 @on_sqlite
+@pytest.mark.long
 def test_a_stopped_job_needs_attention_until_it_is_forgotten(cloud):
     # While its lease is held, the other workers leave its jobs alone.
     cloud.sql(
@@ -200,6 +201,7 @@ def test_adopt(cloud):
 
 
 @on_sqlite
+@pytest.mark.long
 def test_changing_the_tunnel_protocol(cloud, config):
     (host,) = cloud.add_hosts('a')
     cloud.admit(host, ADDRESSES[0])

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
+import re
 import subprocess
+
+import pytest
 
 from midonet_ext.tests import manual
 from midonet_ext.tests import support
@@ -14,7 +17,8 @@ def test_some_test_runs_every_page_with_commands():
     pages = [str(path.relative_to(source)) for path in source.rglob('*.rst')]
     pages = list(filter(manual.commands, pages))
     assert len(pages) >= 5
-    assert [p for p in pages if f"manual.commands('{p}')" not in tests] == []
+    tested = re.findall(r"manual\.commands\(\s*'(.*?)'", tests)
+    assert set(pages) - set(tested) == set()
 
 
 def test_the_readme(sqlite_cloud):
@@ -28,6 +32,7 @@ def test_the_readme(sqlite_cloud):
     assert 'would admit' in manual.run(sqlite_cloud, usage)
 
 
+@pytest.mark.long
 def test_installing_the_server(mariadb_cloud, tmp_path):
     (tmp_path / '.neutron').symlink_to(mariadb_cloud.layout.path('etc'))
     lines = manual.commands('install/server.rst')

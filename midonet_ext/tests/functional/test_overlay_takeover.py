@@ -205,6 +205,7 @@ def inherited(cloud):
     return {*topology['ports'], *topology['security_groups']}
 
 
+@pytest.mark.long
 def test_a_healthy_cloud_is_adopted_without_a_write(
     cloud, api, cluster, old, tmp_path
 ):

@@ -61,7 +61,10 @@ def make_environment(tmp_path):
     return home / 'bin'
 
 
-@pytest.fixture(scope='module', params=['wheel', 'git'])
+@pytest.fixture(
+    scope='module',
+    params=['wheel', pytest.param('git', marks=pytest.mark.long)],
+)
 def scripts(request, tmp_path_factory):
     """The scripts' folder of an environment with the package installed."""
     origin, tmp_path = request.param, tmp_path_factory.mktemp('installed')

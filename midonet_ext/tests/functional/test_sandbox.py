@@ -100,6 +100,7 @@ def test_hosts_come_and_go_over_rpc_with_no_poll(cloud, directory):
     support.eventually(lambda: not cloud.agents(id=host_id))
 
 
+@pytest.mark.long
 def test_the_importer_blocks_and_is_cleared(cloud):
     manage = 'midonet-ext-manage blocking-task'
     assert cloud.run_json(manage) == []

@@ -132,6 +132,7 @@ def test_the_load_balancer_serves_from_healthy_members(
     assert browser.tally() == {'a': 6, 'b': 6}
 
 
+@pytest.mark.long
 def test_a_node_is_drained_and_gets_its_share_back(
     cloud, api, nodes, balancer
 ):

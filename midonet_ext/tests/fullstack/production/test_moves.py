@@ -134,6 +134,7 @@ def test_an_ha_routers_old_copy_waits_for_vrrp(cloud, api, nodes, new_site):
     assert networks.carries(far, near, timeout=60)
 
 
+@pytest.mark.long
 def test_lost_copies_are_announced_and_restored(cloud, api, nodes, new_site):
     site = new_site(size=1, ha=True)
     with nodes.only('node1'):

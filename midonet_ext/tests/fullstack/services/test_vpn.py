@@ -3,6 +3,8 @@ import contextlib
 import types
 import uuid
 
+import pytest
+
 from midonet_ext.runtime import timing
 from midonet_ext.tests import support
 from midonet_ext.tests.fullstack import networks
@@ -47,6 +49,7 @@ def new_office(api, stack, number, outside):
     )
 
 
+@pytest.mark.long
 def test_two_routers_ping_through_a_tunnel(cloud, api):
     outside, _ = api.network('198.51.100.0/24', **{'router:external': True})
     # neutron-vpnaas's tables refuse its API's default, sha1.

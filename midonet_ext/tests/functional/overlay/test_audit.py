@@ -36,6 +36,7 @@ def test_a_cluster_that_lost_everything_is_filled_again(cloud, api, site):
     api.wait_for_status('/floatingips', site.floating_ip)
 
 
+@pytest.mark.long
 def test_each_lost_object_is_restored_with_its_effect(api, site, other_client):
     (group,) = api.show('/ports', site.port)['security_groups']
     ids = {

@@ -125,6 +125,7 @@ def test_one_object_is_made_again_with_all_that_depends_on_it(
     assert 'the worker has put no' in unknown.stderr
 
 
+@pytest.mark.long
 def test_what_the_cluster_cannot_delete_is_left_alone(
     cloud, api, site, other_client
 ):

@@ -419,6 +419,7 @@ def test_the_routers_of_agents_live_beside_and_are_never_captured(
     assert site.router not in hosted
 
 
+@pytest.mark.long
 def test_the_manuals_example(cloud, api):
     host = api.host('compute-1')
     network = manual.commands('operate/networks.rst')[:3]
