@@ -115,7 +115,6 @@ def test_a_pools_status_follows_its_port(api, balancer):
     made.browser.wait()
 
 
-@pytest.mark.long
 def test_a_pool_stays_with_a_distributed_routers_vms(api, nodes, new_site):
     site = new_site(distributed=True)
     client, server = site.vms
