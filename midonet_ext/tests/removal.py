@@ -21,6 +21,7 @@ def switch_options_to_stock(cloud):
             f'^{option} *=.*', f'{option} = {value}', text, flags=re.MULTILINE
         )
         assert count == 1, option
+    text = re.sub(r'(?m)^service_provider *=.*midonet_ext.*\n', '', text)
     text = text.replace('openvswitch,midonet', 'openvswitch')
     text = text.replace('midonet,uplink,', '')
     with open(path, 'w') as file:
