@@ -15,7 +15,7 @@ from midonet_ext.tests import faults
 from midonet_ext.tests import galera
 from midonet_ext.tests import support
 
-DELIVERIES = ['rest', 'importer']
+DELIVERIES = ['rest', pytest.param('importer', marks=pytest.mark.long)]
 WORKERS = {'sync', 'router', 'pool', 'drain'}
 # These run once a minute, which only the long form waits for.
 RARE_JOBS = {'delete orphaned ports', 'repair port bindings'}
@@ -128,9 +128,7 @@ def running(directory, database, delivery):
     )
 
 
-@pytest.mark.parametrize(
-    'delivery', ['rest', pytest.param('importer', marks=pytest.mark.long)]
-)
+@pytest.mark.parametrize('delivery', DELIVERIES)
 def test_the_zone_ends_as_acknowledged(tmp_path, delivery):
     with running(tmp_path, 'mariadb', delivery) as cloud:
         run_the_faults(cloud)

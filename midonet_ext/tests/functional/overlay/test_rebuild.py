@@ -83,7 +83,7 @@ def test_it_can_be_stopped_and_run_again(cloud, api, site, without_workers):
     cloud.midonet.wipe_topology()
     cloud.midonet.set_faults({'action': 500, 'match': '^POST /neutron/ports'})
     with subprocess.Popen(
-        # A suite that runs in a shell's background ignores this signal.
+        # A shell's background jobs ignore SIGINT, and children inherit that.
         ['env', '--default-signal=INT', *shlex.split(REBUILD)],
         env=cloud.sandbox.environment(),
         stdout=subprocess.DEVNULL,
