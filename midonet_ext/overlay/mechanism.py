@@ -8,6 +8,7 @@ mark what has changed, and none of them calls the cluster.
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from neutron.db import models_v2
 from neutron.db import provisioning_blocks
 from neutron.plugins.ml2 import db as ml2_db
 from neutron.plugins.ml2 import driver_context
@@ -15,10 +16,13 @@ from neutron_lib import constants as n_const
 from neutron_lib import context as n_context
 from neutron_lib import worker as n_worker
 from neutron_lib.api.definitions import portbindings
+from neutron_lib.callbacks import events
+from neutron_lib.callbacks import registry
 from neutron_lib.callbacks import resources
 from neutron_lib.db import api as db_api
 from neutron_lib.plugins import directory
 from neutron_lib.plugins.ml2 import api
+from neutron_lib.utils import net
 from oslo_config import cfg
 from oslo_log import log as logging
 import sqlalchemy as sa
@@ -61,6 +65,11 @@ class MidonetMechanismDriver(api.MechanismDriver):
                 'core_plugin',
                 'the mechanism driver midonet needs the core plugin midonet',
             )
+        registry.subscribe(
+            _mark_ports_of_subnet,
+            resources.SUBNET,
+            events.PRECOMMIT_DELETE_ASSOCIATIONS,
+        )
         security_groups.subscribe()
         trunks.subscribe()
         router_marks.subscribe()
@@ -156,7 +165,8 @@ class MidonetMechanismDriver(api.MechanismDriver):
     def delete_port_precommit(
         self, context: driver_context.PortContext
     ) -> None:
-        _mark(context, context.network, Kind.PORT)
+        if _network_type(context.network):
+            _mark_port(context, {})
 
     def bind_port(self, context: driver_context.PortContext) -> None:
         for each in context.segments_to_bind:
@@ -215,15 +225,40 @@ def _overlay_segment(
 
 
 def _mark(
-    context: driver_context.NetworkContext
-    | driver_context.SubnetContext
-    | driver_context.PortContext,
+    context: driver_context.NetworkContext | driver_context.SubnetContext,
     network: driver_context.NetworkContext,
     kind: Kind,
 ) -> None:
     if _network_type(network):
         key = Key(kind, context.current['id'])
         marks.add(context.plugin_context.session, [key])
+
+
+def _mark_port(
+    context: driver_context.PortContext, original: limits.Resource
+) -> None:
+    """A trusted port keeps groups in use that its document does not name."""
+    groups = {
+        Key(Kind.SECURITY_GROUP, group_id)
+        for port in (context.current, original)
+        if port and net.is_port_trusted(port)
+        for group_id in port.get('security_groups') or ()
+    }
+    key = Key(Kind.PORT, context.current['id'])
+    marks.add(context.plugin_context.session, [key, *groups])
+
+
+def _mark_ports_of_subnet(
+    resource: str, event: str, trigger: object, payload: events.DBEventPayload
+) -> None:
+    """Neutron takes their addresses away without a word to the drivers."""
+    session, address = payload.context.session, models_v2.IPAllocation
+    ports = sa.select(address.port_id).where(
+        address.subnet_id == payload.resource_id,
+        tables.is_on_midonet(address.network_id),
+    )
+    ids = session.scalars(ports)
+    marks.add(session, [Key(Kind.PORT, each) for each in ids])
 
 
 def _check_network(context: driver_context.NetworkContext) -> None:
@@ -253,7 +288,7 @@ def _change_port(
     old_groups = original.get('security_groups') or ()
     if joined := set(port.get('security_groups') or ()).difference(old_groups):
         security_groups.check(plugin_context.session, joined)
-    _mark(context, context.network, Kind.PORT)
+    _mark_port(context, original)
     is_bound = context.vif_type == portbindings.VIF_TYPE_TAP
     is_newly_bound = (context.host, context.vif_type) != (
         original.get(portbindings.HOST_ID),

@@ -10,10 +10,8 @@ from neutron_lib.callbacks import registry
 from neutron_lib.callbacks import resources
 from neutron_lib.db import api as db_api
 import sqlalchemy as sa
-from sqlalchemy import orm
 
 from midonet_ext.cluster import documents
-from midonet_ext.cluster import model
 from midonet_ext.overlay import marks
 from midonet_ext.overlay import tables
 
@@ -33,6 +31,8 @@ def subscribe() -> None:
         (resources.ROUTER, events.PRECOMMIT_UPDATE),
         (resources.ROUTER, events.PRECOMMIT_DELETE),
         (resources.ROUTER_GATEWAY, events.PRECOMMIT_UPDATE),
+        # Despite its name, this comes inside the transaction.
+        (resources.ROUTER_GATEWAY, events.BEFORE_DELETE),
     ):
         registry.subscribe(_mark_router, resource, event)
     for event in events.PRECOMMIT_CREATE, events.PRECOMMIT_UPDATE:
@@ -57,24 +57,27 @@ def _mark_router(
 def _mark_floating_ip(
     resource: str, event: str, trigger: object, payload: events.DBEventPayload
 ) -> None:
-    new = payload.desired_state
-    _mark_on(payload.context.session, new.floating_network_id, new.id)
+    session, new = payload.context.session, payload.desired_state
+    if session.scalar(
+        sa.select(tables.is_on_midonet(new.floating_network_id))
+    ):
+        marks.add(session, [Key(Kind.FLOATING_IP, new.id)])
 
 
 def _mark_deleted_floating_ip(
     resource: str, event: str, trigger: object, payload: events.DBEventPayload
 ) -> None:
-    """The event carries the port that has reserved the address."""
-    port = payload.latest_state
-    _mark_on(payload.context.session, port['network_id'], port['device_id'])
+    """The event carries the port that has reserved the address.
 
-
-def _mark_on(
-    session: orm.Session, network_id: str, floating_ip_id: str
-) -> None:
-    is_ours = session.scalar(sa.select(tables.is_on_midonet(network_id)))
-    if is_ours and model.is_id(floating_ip_id):
-        marks.add(session, [Key(Kind.FLOATING_IP, floating_ip_id)])
+    After a crash, that port's ``device_id`` may not name the floating IP.
+    """
+    session, floating_ip = payload.context.session, tables.FloatingIp
+    query = sa.select(floating_ip.id).where(
+        floating_ip.floating_port_id == payload.latest_state['id'],
+        tables.is_on_midonet(floating_ip.floating_network_id),
+    )
+    ids = session.scalars(query)
+    marks.add(session, [Key(Kind.FLOATING_IP, each) for each in ids])
 
 
 def _mark_attached_port(

@@ -19,6 +19,15 @@ RouterPort = tables.RouterPort
 FloatingIp = tables.FloatingIp
 _Address = models_v2.IPAllocation
 
+# Neutron takes a gateway off its router first, and deletes the port later.
+_ATTACHED = (
+    sa.select(RouterPort, Router.enable_snat)
+    .join(Router, Router.id == RouterPort.router_id)
+    .where(
+        RouterPort.port_type.is_distinct_from(documents.GATEWAY_OWNER)
+        | (RouterPort.port_id == Router.gw_port_id)
+    )
+)
 _ADDRESSES = (
     sa.select(RouterPort.port_id, _Address.ip_address, tables.Subnet.cidr)
     .join(_Address, _Address.port_id == RouterPort.port_id)
@@ -56,7 +65,12 @@ class RouterRenderer:
                 yield documents.Routes.from_json({**row, 'routes': reachable})
 
     def port_ids(self, router_ids: Collection[str]) -> set[str]:
-        return set(self._attached(RouterPort.router_id, router_ids))
+        """Return the ports that name the routers, whether attached or not."""
+        port = tables.Port
+        rows = tables.rows(
+            self._connection, sa.select(port.id), port.device_id, router_ids
+        )
+        return {row['id'] for row in rows}
 
     def links(
         self, ports: Collection[tables.Row]
@@ -106,10 +120,7 @@ class RouterRenderer:
     def _attached(
         self, column: sa.ColumnElement[str], ids: Collection[str]
     ) -> dict[str, tables.Row]:
-        query = sa.select(RouterPort, Router.enable_snat).join(
-            Router, Router.id == RouterPort.router_id
-        )
-        rows = tables.rows(self._connection, query, column, ids)
+        rows = tables.rows(self._connection, _ATTACHED, column, ids)
         return {row['port_id']: row for row in rows}
 
     def _addresses(self, port_ids: Collection[str]) -> dict[str, str]:
@@ -117,14 +128,11 @@ class RouterRenderer:
         rows = tables.rows(
             self._connection, _ADDRESSES, RouterPort.port_id, port_ids
         )
-        return {
-            row[
-                'port_id'
-            ]: f'{row["ip_address"]}/{row["cidr"].partition("/")[2]}'
-            for row in sorted(
-                rows, key=lambda row: row['ip_address'], reverse=True
-            )
-        }
+        addresses: dict[str, str] = {}
+        for row in sorted(rows, key=lambda row: row['ip_address']):
+            address = f'{row["ip_address"]}/{row["cidr"].partition("/")[2]}'
+            addresses.setdefault(row['port_id'], address)
+        return addresses
 
     def _prefixes(
         self, router_ids: Collection[str]

@@ -65,6 +65,12 @@ class Api(balancers.Api):
             body.setdefault('allocation_pools', [pool])
         return super().create(path, **body)
 
+    def send(self, method, path, body, headers=None):
+        """Send any change. The body of a router's action has no wrapper."""
+        is_plain = body is None or path.endswith('_interface')
+        request = self.cloud.request if is_plain else self.request
+        return request(method, path, body, headers=headers)
+
     def host(self, name=None):
         """Add and admit a host, and return it as the API shows it."""
         number = next(_NUMBERS)
@@ -168,24 +174,23 @@ class Api(balancers.Api):
 
         Unused groups and floating IPs' ports count only if ``inherited``.
         """
+        support.eventually(lambda: self.check_delivery(inherited) or True, 120)
 
-        def is_equal():
-            found, expected = (
-                _effects(self.delivered()),
-                self._expected(inherited),
+    def check_delivery(self, inherited=()):
+        """Compare once, so that no audit makes up for a missing mark."""
+        found = _effects(self.delivered())
+        for name, expected in self._expected(inherited).items():
+            assert found[name] == expected, (
+                f'{name}: only the cluster has '
+                f'{_lines(found[name]) - _lines(expected)}, and only Neutron '
+                f'{_lines(expected) - _lines(found[name])}'
             )
-            for name in expected:
-                assert found[name] == expected[name], (
-                    f'{name}: only one side has '
-                    f'{_lines(found[name]) ^ _lines(expected[name])}'
-                )
-            return True
 
-        support.eventually(is_equal, 120)
-
-    def clear(self):
+    def clear_floating_ips(self):
         for each in self.all('/floatingips'):
             self.delete('/floatingips', each['id'])
+
+    def clear_routers(self):
         for router in self.all('/routers'):
             self.update('/routers', router['id'], routes=[])
             for port in self.router_ports(router['id']):
@@ -193,6 +198,10 @@ class Api(balancers.Api):
                     router['id'], 'remove_router_interface', port_id=port['id']
                 )
             self.delete('/routers', router['id'])
+
+    def clear(self):
+        self.clear_floating_ips()
+        self.clear_routers()
         for port in self.all('/ports'):
             self.delete('/ports', port['id'])
         for path in '/networks', GROUPS:
@@ -218,9 +227,19 @@ class Api(balancers.Api):
             if p['network_id'] in bridges
             and p['device_owner'] != 'network:floatingip'
         ]
-        static = [p for p in built if p['device_owner'] != 'network:dhcp']
+        static = [
+            p
+            for p in built
+            if p['device_owner'] != 'network:dhcp' or not p['fixed_ips']
+        ]
         filtered = [p for p in static if p['id'] not in routers.linked]
-        used = {group for port in ports for group in port['security_groups']}
+        # MidoNet must not take another service's port for its own router's.
+        for port in ports:
+            if port['device_owner'].startswith('network:') and not (
+                port['id'] in routers.linked or port['id'] in inherited
+            ):
+                port['device_id'] = ''
+        used = {g for port in routers.ports for g in port['security_groups']}
         used |= {g['id'] for g in self.all(GROUPS) if g['id'] in inherited}
         rules = [r for r in self.all(RULES) if r['security_group_id'] in used]
         hosts = {host['host']: host['id'] for host in self.cloud.hosts()}

@@ -3,6 +3,12 @@
 
 import ipaddress
 
+# A crash can leave a former gateway in routerports.
+_ATTACHED = (
+    "SELECT port_id FROM routerports WHERE port_type NOT LIKE '%gateway' "
+    'UNION SELECT gw_port_id FROM routers'
+)
+
 
 class Routing:
     """Reads from Neutron the routers, their ports and the floating IPs."""
@@ -15,9 +21,7 @@ class Routing:
             )
             if row.provider_name == 'midonet'
         }
-        attached = {
-            row[0] for row in api.cloud.sql('SELECT port_id FROM routerports')
-        }
+        attached = {row[0] for row in api.cloud.sql(_ATTACHED)}
         self.routers = [r for r in api.all('/routers') if r['id'] in ours]
         self.ports = [
             p for p in api.all('/ports') if p['network_id'] in network_ids

@@ -5,12 +5,15 @@ Afterwards the cluster must equal Neutron. Its writes are then replayed, and
 after none of them may it allow what Neutron had not allowed by then.
 """
 
+import contextlib
 import time
 
 import pytest
+import requests
 
 from midonet_ext.tests import clouds
 from midonet_ext.tests import faults
+from midonet_ext.tests import interruptions
 from midonet_ext.tests import overlays
 from midonet_ext.tests import support
 from midonet_ext.tests.overlays import GROUPS
@@ -63,10 +66,13 @@ class Project(faults.Client):
         method, path, body = self.choose()
         if method == 'POST':
             body['project_id'] = self.id
-        if method == 'DELETE' or path.endswith('_interface'):
-            self.insist(self.cloud.request, method, path, body)
+        if faults.COUNT and self.random.random() < 0.2:
+            # A killed server seldom stops between two commits of a request.
+            headers = interruptions.after(self.random.randint(1, 4))
+            with contextlib.suppress(requests.RequestException):
+                self.api.send(method, path, body, headers)
         else:
-            self.insist(self.api.request, method, path, body)
+            self.insist(self.api.send, method, path, body)
         self.look(started_at)
 
     def choose(self):
@@ -305,6 +311,14 @@ KINDS = [
 ]
 
 
+def free_floating_ips_without_gateway(api):
+    """Neutron takes a port that a crash has left for a router's gateway."""
+    for router in api.all('/routers'):
+        if not router['external_gateway_info']:
+            for each in api.all('/floatingips', router_id=router['id']):
+                api.update('/floatingips', each['id'], port_id=None)
+
+
 def replay(history):
     """Yield each write, and all that the cluster allowed after it."""
     kinds = 'ports', 'security_group_rules', 'floating_ips', 'routers'
@@ -323,7 +337,12 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
     with clouds.running(
         tmp_path,
         {'poll_interval': '0.5'},
-        settings={'quotas': overlays.UNLIMITED},
+        settings={
+            'DEFAULT': {
+                'service_plugins': f'midonet_router,{interruptions.PLUGIN}'
+            },
+            'quotas': overlays.UNLIMITED,
+        },
         database='mariadb',
         api_workers=4 if faults.COUNT else 2,
         sync_workers=2,
@@ -340,6 +359,7 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
 
         faults.run(cloud, projects, KINDS)
 
+        free_floating_ips_without_gateway(api)
         api.check_cluster()
         for port in api.all('/ports', admin_state_up=True):
             if port['binding:vif_type'] == 'tap':

@@ -8,6 +8,7 @@ import pytest
 
 from midonet_ext.cluster import neutron_api
 from midonet_ext.tests import clouds
+from midonet_ext.tests import interruptions
 from midonet_ext.tests import nova as nova_server
 from midonet_ext.tests import overlays
 from midonet_ext.tests import support
@@ -37,7 +38,7 @@ def _cloud(tmp_path_factory, nova):
     }
     settings['DEFAULT']['service_plugins'] = (
         'midonet_router,midonet_firewall,midonet_port_forwarding,'
-        'midonet_conntrack_helper,qos,trunk,segments'
+        f'midonet_conntrack_helper,qos,trunk,segments,{interruptions.PLUGIN}'
     )
     with clouds.running(
         tmp_path_factory.mktemp('overlay'),
