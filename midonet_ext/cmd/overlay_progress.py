@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """See the overlay's backlog through to its end, and show the progress."""
 
+from collections.abc import Iterator
+import contextlib
+import signal
 import socket
 import sys
+import threading
 import time
 
 import sqlalchemy as sa
@@ -27,6 +31,26 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Only note the first Ctrl-C. A second one interrupts at once.
+
+    Inside SQLAlchemy, a KeyboardInterrupt can get lost or turn into another
+    error, and leave the lease held.
+    """
+    is_interrupted = threading.Event()
+
+    def note(*arguments: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        is_interrupted.set()
+
+    usual = signal.signal(signal.SIGINT, note)
+    try:
+        yield is_interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 class Delivery:
     """Waits for the overlay worker, or does its job while no server does."""
 
@@ -44,19 +68,25 @@ class Delivery:
 
     def run(self) -> bool:
         """Report the progress, and return whether all was delivered."""
+        with _deferred_interrupt() as is_interrupted:
+            try:
+                return self._follow(is_interrupted)
+            finally:
+                if self._lease:
+                    self._lease.release()
+
+    def _follow(self, is_interrupted: threading.Event) -> bool:
         fewest, improved_at = float('inf'), 0.0
-        try:
-            while size := self._backlog():
-                if size < fewest:
-                    fewest, improved_at = size, time.monotonic()
-                    say(f'Objects left: {size}')
-                elif time.monotonic() > improved_at + _LONGEST_STALL:
-                    self._explain_stall(size)
-                    return False
-                self._work()
-        finally:
-            if self._lease:
-                self._lease.release()
+        while size := self._backlog():
+            if size < fewest:
+                fewest, improved_at = size, time.monotonic()
+                say(f'Objects left: {size}')
+            elif time.monotonic() > improved_at + _LONGEST_STALL:
+                self._explain_stall(size)
+                return False
+            self._work()
+            if is_interrupted.is_set():
+                raise KeyboardInterrupt
         say('Done.')
         return True
 

@@ -276,13 +276,8 @@ class Converger:
 
     def _skip(self, entry: ledger.Entry, step: plan.Step) -> ledger.Entry:
         """Pass over a step that waits for another, or for its own retry."""
-        unmet = step.needs & self._unmet.keys()
-        culprit: Key | None = step.key
-        if unmet:
-            culprit = min(
-                filter(None, map(self._unmet.get, unmet)), default=None
-            )
-        else:
+        culprit = plan.culprit(step, self._unmet)
+        if self._unmet.keys().isdisjoint(step.needs):
             self._plan_at = min(
                 self._plan_at, self._retries[step.key].retry_at
             )

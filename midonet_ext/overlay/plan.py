@@ -142,6 +142,18 @@ def withdrawn(
             yield entry
 
 
+def culprit(step: Step, unmet: Mapping[Condition, Key | None]) -> Key | None:
+    """Return the object to blame for a skipped step, given each condition's.
+
+    An object with a failure of its own must go on showing that. None means
+    that the step only waits for the next plan.
+    """
+    blamed = {unmet[each] for each in step.needs if each in unmet}
+    if not blamed or step.key in blamed:
+        return step.key
+    return min(filter(None, blamed), default=None)
+
+
 def is_restorable(document: Document | None) -> bool:
     """Return whether its dependants cannot be deleted while it is gone."""
     return bool(

@@ -9,8 +9,10 @@ import subprocess
 
 import pytest
 
+from midonet_ext import constants
 from midonet_ext.cluster import documents
 from midonet_ext.cluster import neutron_api
+from midonet_ext.db import lease
 from midonet_ext.tests import manual
 from midonet_ext.tests import overlays
 from midonet_ext.tests import support
@@ -83,8 +85,7 @@ def test_it_can_be_stopped_and_run_again(cloud, api, site, without_workers):
     cloud.midonet.wipe_topology()
     cloud.midonet.set_faults({'action': 500, 'match': '^POST /neutron/ports'})
     with subprocess.Popen(
-        # A shell's background jobs ignore SIGINT, and children inherit that.
-        ['env', '--default-signal=INT', *shlex.split(REBUILD)],
+        shlex.split(REBUILD),
         env=cloud.sandbox.environment(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
@@ -95,9 +96,11 @@ def test_it_can_be_stopped_and_run_again(cloud, api, site, without_workers):
         finally:
             command.send_signal(signal.SIGINT)
         _, said = command.communicate()
-    assert command.returncode == 3
+    assert command.returncode == 3, said
     assert said.startswith('Objects left: ')
     assert said.endswith('interrupted; run it again to finish\n')
+    with cloud.engine.connect() as connection:
+        assert not lease.current_holder(connection, constants.OVERLAY_LEASE)
     cloud.midonet.set_faults()
 
     assert cloud.run(REBUILD).stderr.endswith('Done.\n')

@@ -286,3 +286,15 @@ def test_a_binding_overtakes_a_backlog():
     urgent = port('50a', []), documents.Binding('50a', 'one', 'tap')
     steps = steps_between({}, cloud(*backlog, *urgent))
     assert [step.key.id for step in steps[:4]] == ['net', 'sub', '50a', '50a']
+
+
+def test_an_object_that_has_failed_itself_blames_no_other():
+    own = port('p', []).key
+    other = documents.Key(Kind.FLOATING_IP, 'f')
+    restored, released = (plan.Fact.INTACT, own), (plan.Fact.RELEASED, own)
+    needs = frozenset({restored, released})
+    step = plan.Step(Action.DELETE, own, None, frozenset(), needs)
+
+    assert plan.culprit(step, {restored: own, released: other}) == own
+    assert plan.culprit(step, {restored: None, released: other}) == other
+    assert plan.culprit(step, {restored: None}) is None
