@@ -319,7 +319,7 @@ def free_floating_ips_without_gateway(api):
                 api.update('/floatingips', each['id'], port_id=None)
 
 
-def replay(history):
+def replay(history, unfiltered):
     """Yield each write, and all that the cluster allowed after it."""
     kinds = 'ports', 'security_group_rules', 'floating_ips', 'routers'
     held = {kind: {} for kind in kinds}
@@ -328,7 +328,7 @@ def replay(history):
         if api == 'neutron' and collection in held and len(rest) < 2:
             if write['method'] == 'DELETE':
                 held[collection].pop(rest[0], None)
-            else:
+            elif write['body']['id'] not in unfiltered:
                 held[collection][write['body']['id']] = write['body']
             yield write, permissions(*map(dict.values, held.values()))
 
@@ -369,6 +369,9 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
         for each in api.all('/floatingips'):
             status = 'ACTIVE' if each['port_id'] else 'DOWN'
             api.wait_for_status('/floatingips', each['id'], status)
+        # After a crash, a router's port can outlive its router. The cluster
+        # then has it as an ordinary port, and Neutron still trusts it.
+        unfiltered = {p['id'] for p in api.all('/ports') if p['device_owner']}
         history = cloud.midonet.history()
         faults.check_workers_logs(cloud)
 
@@ -377,7 +380,7 @@ def test_the_cluster_ends_equal_to_neutron_and_never_allowed_more(tmp_path):
         k: v for p in projects for k, v in p.allowed_since.items()
     }
     ever_allowed = set()
-    for write, allowed in replay(history):
+    for write, allowed in replay(history, unfiltered):
         ever_allowed |= allowed
         never = float('inf')
         assert [

@@ -341,3 +341,27 @@ def test_a_membership_goes_to_the_reinstalled_host(cloud, browser):
     browser.follow(SUBMIT)
     assert browser.path == f'{HOSTS}?state=down'
     support.eventually(lambda: cloud.entries() == [(new, '192.0.2.1')])
+
+
+@pytest.mark.long
+def test_a_description_and_a_hand_over_need_no_cluster(cloud, browser):
+    (old,) = rack(cloud, 1)
+    admit(cloud, [old])
+    cloud.midonet.update_host(old, alive=False)
+    (new,) = cloud.add_hosts(host('compute-1', '192.0.2.1'))
+    support.eventually(lambda: cloud.hosts(state='down'))
+    steps.stop_cluster(cloud)
+
+    browser.open(HOSTS)
+    browser.click(browser.row_action(new, 'describe'))
+    browser.fill('#id_description', 'Rack 4')
+    browser.follow(SUBMIT)
+    assert cloud.agent(new)['description'] == 'Rack 4'
+    browser.click(browser.row_action(old, 'hand_over'))
+    browser.follow(SUBMIT)
+    assert 'Stored the membership of: compute-1' in browser.text(MESSAGES)
+    assert table(browser)['compute-1']['Membership'] == PENDING
+
+    cloud.sandbox.start('midonet')
+    wait_for(browser, 'compute-1', 'Active')
+    support.eventually(lambda: cloud.entries() == [(new, '192.0.2.1')])

@@ -198,13 +198,14 @@ def test_the_newest_change_overtakes_a_backlog(cloud, api, network):
             'SELECT 1 FROM midonet_overlay_ledger WHERE in_doubt'
         )
     )
+    # On a slow machine, the worker goes on before the fault is lifted.
+    cloud.midonet.record_history(True)
     body = {'ports': [{'network_id': network}] * 8}
     ports = cloud.call('POST', '/ports', body)['ports']
     # MariaDB stores whole seconds.
     cloud.sql(
         "UPDATE midonet_overlay_marks SET created_at = '2026-01-01 00:00:00'"
     )
-    cloud.midonet.record_history(True)
     cloud.midonet.set_faults()
     api.delivered()
     cloud.midonet.record_history(False)
