@@ -74,6 +74,7 @@ def test_every_job_shows_its_last_pass(cloud):
     assert cloud.run_json(f'{MANAGE} status')['last_passes'].keys() == JOBS
 
 
+@pytest.mark.long
 @on_sqlite
 def test_status_and_audit_need_no_midonet(cloud, api, tmp_path):
     def manage(command, plugins, status):

@@ -152,6 +152,7 @@ def test_a_failed_start_names_the_option_and_leaves_nothing(tmp_path):
     assert processes_in(tmp_path) == []
 
 
+@pytest.mark.long
 def test_the_manuals_tour(cloud, tmp_path):
     *tour, down = manual.commands('contribute/sandbox.rst')
     # A failure must not leave it running.

@@ -121,7 +121,6 @@ def routed_port(api, public):
 
 
 CHANGES = [
-    attach_a_port,
     create_a_floating_ip,
     create_a_router,
     delete_a_subnet,
@@ -129,6 +128,7 @@ CHANGES = [
 ]
 MORE_CHANGES = [
     add_an_interface,
+    attach_a_port,
     change_all_of_a_router,
     create_a_bound_port,
     create_a_subnet,

@@ -107,6 +107,7 @@ def test_it_can_be_stopped_and_run_again(cloud, api, site, without_workers):
     api.check_cluster()
 
 
+@pytest.mark.long
 def test_one_object_is_made_again_with_all_that_depends_on_it(
     cloud, api, site
 ):
