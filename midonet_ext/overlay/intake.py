@@ -88,7 +88,7 @@ class Comparison:
 
     def _compare_ports(self) -> None:
         ids = self._ids(Kind.PORT) | self._ids(Kind.BINDING)
-        # A router decides whether its ports are linked, and use SNAT.
+        # A port's document depends on its router, as for a gateway's SNAT.
         ids |= self._renderer.of_routers.port_ids(self._ids(Kind.ROUTER))
         self._keys |= {
             Key(k, i) for k in (Kind.PORT, Kind.BINDING) for i in ids

@@ -56,6 +56,13 @@ def add(
     _insert(database, dict.fromkeys(keys), reason, group_id)
 
 
+def add_selected(
+    session: orm.Session, kind: documents.Kind, ids: sa.Select[str]
+) -> None:
+    """Mark the objects whose ids a query selects."""
+    add(session, [documents.Key(kind, each) for each in session.scalars(ids)])
+
+
 def add_documents(
     connection: sa.Connection, found: Documents, reason: Reason
 ) -> None:

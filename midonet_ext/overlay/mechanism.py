@@ -108,8 +108,7 @@ class MidonetMechanismDriver(api.MechanismDriver):
             ports = sa.select(tables.Port.id).filter_by(
                 network_id=context.current['id']
             )
-            ids = session.scalars(ports)
-            marks.add(session, [Key(Kind.PORT, each) for each in ids])
+            marks.add_selected(session, Kind.PORT, ports)
 
     def delete_network_precommit(
         self, context: driver_context.NetworkContext
@@ -237,7 +236,11 @@ def _mark(
 def _mark_port(
     context: driver_context.PortContext, original: limits.Resource
 ) -> None:
-    """A trusted port keeps groups in use that its document does not name."""
+    """Mark a port, and its security groups if it is a trusted one.
+
+    The worker finds a port's groups in its document, and a trusted port's
+    document has none.
+    """
     groups = {
         Key(Kind.SECURITY_GROUP, group_id)
         for port in (context.current, original)
@@ -251,14 +254,13 @@ def _mark_port(
 def _mark_ports_of_subnet(
     resource: str, event: str, trigger: object, payload: events.DBEventPayload
 ) -> None:
-    """Neutron takes their addresses away without a word to the drivers."""
+    """Deleting a subnet removes ports' addresses, with no port update."""
     session, address = payload.context.session, models_v2.IPAllocation
     ports = sa.select(address.port_id).where(
         address.subnet_id == payload.resource_id,
         tables.is_on_midonet(address.network_id),
     )
-    ids = session.scalars(ports)
-    marks.add(session, [Key(Kind.PORT, each) for each in ids])
+    marks.add_selected(session, Kind.PORT, ports)
 
 
 def _check_network(context: driver_context.NetworkContext) -> None:

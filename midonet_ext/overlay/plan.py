@@ -143,10 +143,11 @@ def withdrawn(
 
 
 def culprit(step: Step, unmet: Mapping[Condition, Key | None]) -> Key | None:
-    """Return the object to blame for a skipped step, given each condition's.
+    """Return the object to blame for a skipped step.
 
-    An object with a failure of its own must go on showing that. None means
-    that the step only waits for the next plan.
+    ``unmet`` has the object at fault for each condition. The step's own object
+    comes first, so that it goes on showing its error. None means that the step
+    only waits for the next plan.
     """
     blamed = {unmet[each] for each in step.needs if each in unmet}
     if not blamed or step.key in blamed:

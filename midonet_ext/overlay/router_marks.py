@@ -76,8 +76,7 @@ def _mark_deleted_floating_ip(
         floating_ip.floating_port_id == payload.latest_state['id'],
         tables.is_on_midonet(floating_ip.floating_network_id),
     )
-    ids = session.scalars(query)
-    marks.add(session, [Key(Kind.FLOATING_IP, each) for each in ids])
+    marks.add_selected(session, Kind.FLOATING_IP, query)
 
 
 def _mark_attached_port(

@@ -312,7 +312,7 @@ KINDS = [
 
 
 def free_floating_ips_without_gateway(api):
-    """Neutron takes a port that a crash has left for a router's gateway."""
+    """Neutron accepts these if a crash has left a gateway's port behind."""
     for router in api.all('/routers'):
         if not router['external_gateway_info']:
             for each in api.all('/floatingips', router_id=router['id']):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Neutron commits many a change in steps, and can crash after any of them."""
+"""Neutron commits some changes in steps, and can crash after any step."""
 
 import itertools
 
@@ -182,7 +182,7 @@ def test_a_floating_ip_waits_for_a_gateway_that_was_half_removed(api):
     floating_ip = api.floating_ip(public, port)
     api.wait_for_object(floating_ip, status_description='has no port')
     (left,) = api.router_ports(router['id'], 'gateway')
-    api.update('/ports', left['id'], device_owner='', device_id='')
+    api.update('/ports', left['id'], device_owner='')
     api.delete('/ports', left['id'])
     api.update(
         '/routers', router['id'], external_gateway_info={'network_id': public}
